@@ -1,0 +1,1 @@
+"""The doors: HTTP routes, pages and the command line."""

@@ -1,0 +1,1 @@
+"""Sales in, a fitted model out; a model and houses in, prices out."""

@@ -1,0 +1,35 @@
+"""What the linear and the flexible model have in common."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+
+from core.sales import Flags, Floats
+
+Kind = Literal["linear", "flexible"]
+Progress = Callable[[str, float, float | None], None]  # Stage, share done, cost so far.
+
+
+class Estimate(NamedTuple):
+    """One value per house in each array."""
+
+    price: Floats
+    # The expected size of the error, in money for `linear` and in log price for `flexible`. It
+    # grows where the model knows less. Only ratios matter: `Ranges` calibrates it on unseen sales.
+    spread: Floats
+    remote: Flags | None = None  # Far from any sale; None without a location.
+
+
+class Estimator(Protocol):
+    """X·theta for houses of shape (columns, houses), which may hold blanks and unseen levels."""
+
+    kind: ClassVar[Kind]
+
+    def estimate(self, houses: Floats) -> Estimate: ...
+
+    def explain(self, houses: Floats) -> tuple[float, Floats]:
+        """A base and (columns, houses) contributions, in money, that add up to each price."""
+
+    def theta_by_term(self) -> dict[str, list[float]]: ...
+
+    def to_plain(self) -> dict[str, Any]:
+        """Plain containers and arrays, with `theta` and `scaler` among them."""

@@ -1,0 +1,7 @@
+"""The largest input taken, each set above real use."""
+
+MAX_BYTES = 1024**3  # Of one table, also once decompressed.
+MAX_ROWS = 10_000_000  # Of one table. More goes through a folder of files.
+MAX_COLUMNS = 1_000
+MAX_LEVELS = 100_000  # Of one category.
+MAX_ITERATIONS = 1_000_000

@@ -1,0 +1,50 @@
+"""Houses and sales as numbers, the only form that fitting and pricing see.
+
+Houses are one C-ordered float64 array of shape (columns, houses). A number is itself, a date is
+days since 1970-01-01, and a category is the index of its level. A blank is NaN.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+UNSEEN = -1.0  # Stands for a level that its column does not list.
+
+
+@dataclass(frozen=True)
+class Sales:
+    houses: Floats  # (columns, sales)
+    price: Floats  # (sales,)
+    # A pseudo-random number in [0, 1) per sale, which decides every split and sample. It depends
+    # on neither row nor column order. Repeated rows, and sales of one property, share theirs.
+    draw: Floats
+
+    def __len__(self) -> int:
+        return len(self.price)
+
+    def take(self, rows: NDArray[Any] | slice) -> Self:
+        """The sales picked by a slice, a mask or indices."""
+        if isinstance(rows, slice):
+            return type(self)(self.houses[:, rows], self.price[rows], self.draw[rows])
+        index = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return type(self)(self.houses.take(index, axis=1), self.price[index], self.draw[index])
+
+    def sample(self, size: int) -> Self:
+        """About `size` sales at most: those with the highest draws."""
+        if len(self) <= size:
+            return self
+        return self.take(self.draw >= np.partition(self.draw, -size)[-size])
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            np.concatenate([part.houses for part in parts], axis=1),
+            np.concatenate([part.price for part in parts]),
+            np.concatenate([part.draw for part in parts]),
+        )

@@ -1,0 +1,1 @@
+"""Immutable numbered versions of each model, and which one is live."""
