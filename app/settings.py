@@ -1,0 +1,35 @@
+"""The service's settings. Each is also an environment variable: `store` is HOUSEFIT_STORE."""
+
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="HOUSEFIT_", env_ignore_empty=True, hide_input_in_errors=True
+    )
+
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    workers: PositiveInt = 1
+    store: str = "./var/store"  # A folder, or s3://bucket/prefix.
+    demo: bool = False
+
+    api_key: SecretStr | None = None  # May do everything.
+    read_key: SecretStr | None = None  # May predict and read.
+    no_auth: bool = False  # Serve anyone without a key: for use behind a gateway that checks.
+
+    max_jobs: PositiveInt = 8  # Trainings running or waiting, in each worker.
+    job_seconds: PositiveFloat = 3600  # The longest that one training may run.
+    max_loaded_models: PositiveInt = 32  # Versions kept in each worker's memory.
+    access_log: bool = False  # Log successful reads too, not only writes and errors.
+
+    def to_environment(self) -> dict[str, str]:
+        """The variables from which another process reads these same settings."""
+        return {
+            f"HOUSEFIT_{name.upper()}": str(
+                value.get_secret_value() if isinstance(value, SecretStr) else value
+            )
+            for name, value in self
+            if value is not None
+        }
