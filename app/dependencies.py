@@ -1,0 +1,49 @@
+"""What a route may ask for. Each is async, which spares the request a trip to a thread."""
+
+from typing import Annotated, cast
+
+from fastapi import Depends, Query, Request
+from pydantic import Field
+from starlette.concurrency import run_in_threadpool
+
+from app.settings import Settings
+from models_store.registry import Loaded, Registry
+from models_store.store import NAME_PATTERN, Store
+
+ModelName = Annotated[
+    str, Field(pattern=NAME_PATTERN, description="The model's name: one per city, say.")
+]
+VersionNumber = Annotated[int, Field(ge=0, le=999_999_999)]
+
+
+async def get_settings(request: Request) -> Settings:
+    return cast(Settings, request.app.state.settings)
+
+
+async def get_store(request: Request) -> Store:
+    return cast(Store, request.app.state.store)
+
+
+async def get_registry(request: Request) -> Registry:
+    return cast(Registry, request.app.state.registry)
+
+
+SettingsDep = Annotated[Settings, Depends(get_settings)]
+StoreDep = Annotated[Store, Depends(get_store)]
+RegistryDep = Annotated[Registry, Depends(get_registry)]
+
+
+async def load(registry: Registry, name: str, version: int | None = None) -> Loaded:
+    """A version, or the live one, without blocking the event loop."""
+    return registry.ready(name, version) or await run_in_threadpool(registry.get, name, version)
+
+
+async def get_loaded(
+    registry: RegistryDep,
+    model: ModelName = "default",
+    version: Annotated[VersionNumber | None, Query(description="Default: the live one.")] = None,
+) -> Loaded:
+    return await load(registry, model, version)
+
+
+LoadedDep = Annotated[Loaded, Depends(get_loaded)]

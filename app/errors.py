@@ -1,0 +1,153 @@
+"""The one place where an error becomes a status and a reply. No reply echoes the input."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from core.errors import (
+    BusyError,
+    ConflictError,
+    HousefitError,
+    InputError,
+    NotFoundError,
+    Problem,
+    StoreError,
+    TooLargeError,
+)
+
+MAX_PROBLEMS = 50  # Listed in one reply.
+MAX_CHARACTERS = 2_000  # Of one message or name, since either may quote the client's names.
+STATUSES: dict[type[Exception], int] = {
+    NotFoundError: 404,
+    ConflictError: 409,
+    TooLargeError: 413,
+    BusyError: 429,
+    StoreError: 503,
+}
+
+
+class Refusal(BaseModel):
+    """Why the request was refused, and what to do next."""
+
+    detail: str
+
+
+class Fault(BaseModel):
+    loc: list[int | str] = Field(
+        description="Where: body, query or path; the row from 0; the field."
+    )
+    msg: str = Field(description="The cause and the remedy.")
+    type: str
+
+
+class InvalidInput(BaseModel):
+    """The first faults found in the input."""
+
+    detail: list[Fault]
+
+
+MEANINGS = {
+    400: "The request is malformed.",
+    401: "A key is needed, or the key is wrong.",
+    403: "This key, origin or host may not do that.",
+    404: "No such model, version or job.",
+    409: "Not possible in the present state.",
+    413: "Past a stated limit.",
+    422: "The sales, houses or options are wrong.",
+    429: "The training queue is full. Try again after `Retry-After` seconds.",
+    503: "The store failed, or the version is damaged.",
+}
+
+
+def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """The `responses` that describe these statuses in OpenAPI."""
+    return {
+        status: {
+            "model": InvalidInput if status == 422 else Refusal,
+            "description": MEANINGS[status],
+        }
+        for status in statuses
+    }
+
+
+def problems_of(errors: Iterable[Mapping[str, Any]]) -> list[Problem]:
+    """pydantic's errors, less the input that they carry."""
+    return [
+        Problem(error["msg"].removeprefix("Value error, "), tuple(error["loc"]), error["type"])
+        for error in errors
+    ]
+
+
+def refuse(
+    path: str,
+    status: int,
+    detail: str | Sequence[Problem],
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    """An error in FastAPI's shape or, under /v2, in that of the Open Inference Protocol."""
+    body: dict[str, object]
+    if path.split("/")[1:2] == ["v2"]:
+        text = detail if isinstance(detail, str) else " ".join(map(_sentence, _first(detail)))
+        status, body = 400 if status == 422 else status, {"error": text}
+    elif isinstance(detail, str):
+        body = {"detail": detail[:MAX_CHARACTERS]}
+    else:
+        body = {"detail": [problem._asdict() for problem in _first(detail)]}
+    # A name from the client may hold a lone surrogate, which UTF-8 cannot.
+    content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
+    return Response(content, status, headers, "application/json")
+
+
+def _first(problems: Sequence[Problem]) -> list[Problem]:
+    shown = [
+        Problem(
+            msg[:MAX_CHARACTERS],
+            tuple(part[:MAX_CHARACTERS] if isinstance(part, str) else int(part) for part in loc),
+            kind,
+        )
+        for msg, loc, kind in problems[:MAX_PROBLEMS]
+    ]
+    if len(problems) > MAX_PROBLEMS:
+        more = f"Only the first {MAX_PROBLEMS} problems are listed."
+        shown.append(Problem(more, ("body",), "too_many_problems"))
+    return shown
+
+
+def _sentence(problem: Problem) -> str:
+    place = ", ".join(f"row {at}" if isinstance(at, int) else at for at in problem.loc[1:])
+    return f"{place}: {problem.msg}" if place else problem.msg
+
+
+def _located(problem: Problem, request: Request) -> Problem:
+    """As in FastAPI, a location starts with the part of the request."""
+    in_query = problem.loc and problem.loc[0] in request.query_params
+    return problem._replace(loc=("query" if in_query else "body", *problem.loc))
+
+
+async def handle(request: Request, error: Exception) -> Response:
+    path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
+    match error:
+        case InputError():
+            first = error.problems[: MAX_PROBLEMS + 1]
+            return refuse(path, 422, [_located(problem, request) for problem in first])
+        case RequestValidationError():
+            return refuse(path, 422, problems_of(error.errors()))
+        case HTTPException():
+            return refuse(path, error.status_code, error.detail, error.headers)
+        case ClientDisconnect():
+            return refuse(path, 400, "The connection closed before the whole body had arrived.")
+        case HousefitError():
+            status = next((STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES), 500)
+            return refuse(path, status, str(error), {"Retry-After": "5"} if status == 429 else None)
+    return refuse(path, 500, "The service failed. Its log has the cause, under this request's id.")
+
+
+def handle_errors(app: FastAPI) -> None:
+    for kind in (HousefitError, RequestValidationError, HTTPException, ClientDisconnect, Exception):
+        app.add_exception_handler(kind, handle)

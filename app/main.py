@@ -1,0 +1,32 @@
+"""The FastAPI application: `uvicorn app.main:app`, or `create_app(settings)`."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from app.errors import handle_errors, refusals
+from app.routes import health
+from app.settings import Settings
+
+ROUTERS = (health,)
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    """Nothing is read or written until the first request or start-up, whichever comes first."""
+    settings = settings or Settings()
+    app = FastAPI(
+        title="housefit",
+        summary="Train on house sales, price houses and read how well the model fits.",
+        version=version("housefit"),
+        generate_unique_id_function=lambda route: route.name,
+        # FastAPI's own telemetry would record validation failures, and so house data.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.settings = settings
+    handle_errors(app)
+    for routes in ROUTERS:
+        app.include_router(routes.router, responses=refusals(401, 403, 422))
+    return app
+
+
+app = create_app()

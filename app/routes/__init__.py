@@ -1,0 +1,1 @@
+"""One router a file. A route converts, delegates and converts back."""
