@@ -1,0 +1,70 @@
+"""How far the houses being priced have moved from the sales that were trained on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.columns.description import Column
+from core.sales import Floats
+
+Counts = NDArray[np.int64]
+
+BINS = 10  # Per feature; blanks have one more.
+FEWEST_HOUSES = 100
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Each feature's distribution: deciles of a number, the commonest levels of a category."""
+
+    names: tuple[str, ...]
+    edges: tuple[Floats, ...]  # Cut a feature's encoded values into stretches,
+    bins: tuple[NDArray[np.intp], ...]  # each of which falls into one of its bins.
+    expected: Counts  # (features × (BINS + 1),)
+
+    @classmethod
+    def learn(cls, columns: Sequence[Column], houses: Floats) -> Self:
+        edges, bins = zip(*map(_cut, columns, houses), strict=True)
+        # A sale date always moves on, so it is not watched.
+        names = tuple("" if column.is_sale_date else column.name for column in columns)
+        return cls(names, edges, bins, _count(edges, bins, houses))
+
+    def count(self, houses: Floats) -> Counts:
+        """Houses per bin, to be added up over requests and workers."""
+        return _count(self.edges, self.bins, houses)
+
+    def drift(self, counts: Counts) -> dict[str, float | None]:
+        """The population stability index Σ (p − q)·log(p/q); None with too few houses."""
+        recent, trained = (np.reshape(each, (-1, BINS + 1)) for each in (counts, self.expected))
+        p, q = ((each + 0.5) / (each + 0.5).sum(1, keepdims=True) for each in (recent, trained))
+        index = ((p - q) * np.log(p / q) * (recent + trained > 0)).sum(1)
+        enough = recent[0].sum() >= FEWEST_HOUSES
+        found = zip(self.names, index.tolist(), strict=True)
+        return {name: value if enough else None for name, value in found if name}
+
+
+def _cut(column: Column, values: Floats) -> tuple[Floats, NDArray[np.intp]]:
+    known = np.sort(values[~np.isnan(values)])
+    if not len(known):
+        return np.empty(0), np.zeros(1, np.intp)
+    if column.kind != "category":
+        deciles = known[len(known) * np.arange(1, BINS) // BINS]
+        # Just above the least value too, so that a column of mostly zeros has two bins.
+        edges = np.unique(np.maximum(deciles, np.nextafter(known[0], np.inf)))
+        return edges, np.arange(len(edges) + 1)
+    levels, counts = np.unique(known[known >= 0], return_counts=True)
+    common = np.sort(levels[np.argsort(-counts, kind="stable")[: BINS - 1]])
+    bins = np.zeros(2 * len(common) + 1, np.intp)
+    bins[1::2] = np.arange(1, len(common) + 1)
+    return np.add.outer(common, [-0.25, 0.25]).ravel(), bins
+
+
+def _count(edges: Sequence[Floats], bins: Sequence[NDArray[np.intp]], houses: Floats) -> Counts:
+    counts = []
+    for cuts, bin_of, values in zip(edges, bins, houses, strict=True):
+        found = np.where(np.isnan(values), BINS, bin_of[cuts.searchsorted(values, "right")])
+        counts.append(np.bincount(found, minlength=BINS + 1))
+    return np.concatenate(counts)

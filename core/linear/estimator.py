@@ -1,0 +1,91 @@
+"""The fitted linear model: price = θ₀ + Σ θⱼ · (xⱼ − offsetⱼ) / scaleⱼ."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from core.estimator import Estimate, Kind
+from core.linear.terms import Scaler, Terms
+from core.sales import Floats
+
+
+@dataclass(frozen=True)
+class LinearEstimator:
+    kind: ClassVar[Kind] = "linear"
+
+    theta: Floats  # The intercept, then one per term, in scaled units.
+    scaler: Scaler
+    terms: Terms
+    means: Floats  # Of each number in training,
+    deviations: Floats  # and its standard deviation.
+    noise: float  # The variance of a sale's error.
+
+    def estimate(self, houses: Floats) -> Estimate:
+        price = self._intercept + self._slope_by_column @ houses
+        variance = np.full(len(price), self.noise)
+        if np.isnan(price).any():
+            numbers = houses[self.terms.numbers]
+            price = self._intercept + self._slopes @ self.terms.filled(numbers)
+            variance += (self._slopes * self.deviations) ** 2 @ np.isnan(numbers)
+        if len(self.terms.categories):
+            effects, doubts = self._by_slot
+            slots = self.terms.slots(houses)
+            price += effects[slots].sum(axis=0)
+            variance += doubts[slots].sum(axis=0)
+        return Estimate(price, np.sqrt(variance))
+
+    def explain(self, houses: Floats) -> tuple[float, Floats]:
+        """Each column's difference from its mean effect; the base is the mean fitted price."""
+        terms, effects = self.terms, self._by_slot[0]
+        mean_effects = terms.mean_by_category(effects)
+        amounts = np.empty(houses.shape)
+        differences = terms.filled(houses[terms.numbers]) - self.means[:, None]
+        amounts[terms.numbers] = self._slopes[:, None] * differences
+        amounts[terms.categories] = effects[terms.slots(houses)] - mean_effects[:, None]
+        return float(self._intercept + self._slopes @ self.means + mean_effects.sum()), amounts
+
+    def theta_by_term(self) -> dict[str, list[float]]:
+        named = zip(self.terms.labels(), self.theta.tolist(), strict=True)
+        return {name: [value] for name, value in named}
+
+    def to_plain(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        parts = {"scaler": Scaler(**plain["scaler"]), "terms": Terms(**plain["terms"])}
+        return cls(**plain | parts)
+
+    @cached_property
+    def _coefficients(self) -> Floats:
+        return self.scaler.unscale(self.theta)
+
+    @cached_property
+    def _intercept(self) -> float:
+        return float(self._coefficients[0])
+
+    @cached_property
+    def _slopes(self) -> Floats:
+        return self._coefficients[1 : 1 + len(self.terms.numbers)]
+
+    @cached_property
+    def _slope_by_column(self) -> Floats:
+        """Zero for a category, so that houses with no blank are priced without a copy."""
+        slopes = np.zeros(len(self.terms.numbers) + len(self.terms.categories))
+        slopes[self.terms.numbers] = self._slopes
+        return slopes
+
+    @cached_property
+    def _by_slot(self) -> tuple[Floats, Floats]:
+        """Each level's effect, and the variance that not knowing it well adds to a price."""
+        terms = self.terms
+        own = np.append(self._coefficients[1 + len(terms.numbers) :], 0.0)[terms.dummies]
+        mean = terms.mean_by_category(own)[terms.owners]
+        variety = terms.mean_by_category((own - mean) ** 2)[terms.owners]
+        known = terms.support > 0
+        return (
+            np.where(known, own, mean),
+            np.where(known, self.noise / np.maximum(terms.support, 1), variety + self.noise),
+        )

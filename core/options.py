@@ -1,0 +1,88 @@
+"""What a user may choose about a training."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from core.limits import MAX_ITERATIONS
+
+ScalerKind = Literal["minmax", "standard", "none"]
+Finite = Annotated[float, Field(allow_inf_nan=False)]
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    target: str | None = Field(None, description="The price column. Found by name if unset.")
+    exclude: list[str] = Field([], description="Columns to leave out.")
+    include: list[str] = Field([], description="Columns to keep that would be left out.")
+    features: Literal["auto", "linear"] | None = Field(
+        None,
+        description="`auto` (the default): the flexible model where it is clearly better on "
+        "unseen rows, else `linear`. `linear`: ordinary least squares on the price.",
+    )
+    solver: Literal["conjugate", "batch"] | None = Field(
+        None,
+        description="`conjugate` (the default) needs no learning rate. `batch` is the textbook "
+        "update, and selects `linear`.",
+    )
+    learning_rate: Finite | None = Field(
+        None, gt=0, description="Selects `batch`. Default: 0.3, or less if that would diverge."
+    )
+    iterations: int | None = Field(
+        None, ge=1, le=MAX_ITERATIONS, description="Selects `batch`. Default: 10000."
+    )
+    tolerance: Finite | None = Field(
+        None,
+        gt=0,
+        lt=1,
+        description="Stop the linear descent once the gradient is this share of its first size.",
+    )
+    initial_theta: list[Finite] | None = Field(
+        None, description="Selects `batch`. The intercept first; in scaled units. Default: zeros."
+    )
+    scaler: ScalerKind = Field("minmax", description="How `linear` scales each term.")
+    cost: Literal["half_mse", "mse"] = Field(
+        "half_mse", description="SSE/2m, or SSE/m, whose gradient is twice as large."
+    )
+    l2: Finite = Field(
+        0.0, ge=0, description="Ridge penalty: l2·|theta|² is added to the SSE. Selects `linear`."
+    )
+    holdout: Finite = Field(
+        0.2, ge=0, le=0.9, description="Share of rows scored unseen. 0 turns it off."
+    )
+
+    @property
+    def batch(self) -> bool:
+        return bool(self._asking_for_batch())
+
+    @property
+    def auto(self) -> bool:
+        return self.features != "linear" and not self._asking_for_linear()
+
+    @property
+    def cost_factor(self) -> float:
+        """The cost asked for, as a multiple of SSE/2m."""
+        return 2.0 if self.cost == "mse" else 1.0
+
+    def _asking_for_batch(self) -> list[str]:
+        names = ("learning_rate", "iterations", "initial_theta")
+        given = [name for name in names if getattr(self, name) is not None]
+        return given + ["solver=batch"] * (self.solver == "batch")
+
+    def _asking_for_linear(self) -> list[str]:
+        return self._asking_for_batch() + ["l2"] * (self.l2 > 0)
+
+    @model_validator(mode="after")
+    def _refuse_conflicts(self) -> Self:
+        if self.solver == "conjugate" and (names := self._asking_for_batch()):
+            raise ValueError(
+                f"{names[0]} is for solver=batch, but solver=conjugate was asked for. "
+                "Remove one of the two."
+            )
+        if self.features == "auto" and (names := self._asking_for_linear()):
+            raise ValueError(
+                f"{names[0]} is for features=linear, but features=auto was asked for. "
+                "Remove one of the two."
+            )
+        return self

@@ -1,0 +1,84 @@
+"""The range around a price, calibrated on sales that the fit had not seen (split conformal).
+
+    price ± reach(level) × size(price) × spread
+
+in money for the linear model and in log price for the flexible one. The estimator gives `spread`.
+`size` corrects it by price, and `reach` is the quantile of the errors so standardised.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from core.estimator import Estimate
+from core.sales import Flags, Floats
+
+SCORED_LEVEL = 0.9
+SALES_PER_BAND = 250
+MOST_BANDS = 6
+MOST_REACHES = 400
+
+
+@dataclass(frozen=True)
+class Ranges:
+    in_logs: bool
+    floor: float  # No range goes below it unless the price itself does.
+    prices: Floats  # Knots of `size`.
+    sizes: Floats
+    rarities: Floats  # Knots of `reach`, as -log(1 - level).
+    reaches: Floats
+
+    @classmethod
+    def calibrate(cls, unseen: Estimate, actual: Floats, *, in_logs: bool) -> Self:
+        error = np.log(actual / unseen.price) if in_logs else actual - unseen.price
+        miss = np.abs(error) / unseen.spread
+        prices, sizes = _size_by_price(unseen.price, miss, in_logs)
+        rarities, reaches = _reach_by_level(miss / np.interp(unseen.price, prices, sizes))
+        floor = 0.0 if actual.min() > 0 else -math.inf
+        return cls(in_logs, floor, prices, sizes, rarities, reaches)
+
+    def around(self, estimate: Estimate, level: float) -> tuple[Floats, Floats]:
+        """The low and the high end for each house."""
+        price = estimate.price
+        reach = np.interp(-math.log1p(-level), self.rarities, self.reaches)
+        width = np.interp(price, self.prices, reach * self.sizes) * estimate.spread
+        if self.in_logs:
+            factor = np.exp(np.minimum(width, 20.0))
+            return price / factor, price * factor
+        return np.maximum(price - width, np.minimum(price, self.floor)), price + width
+
+    def cover(self, estimate: Estimate, actual: Floats) -> Flags:
+        low, high = self.around(estimate, SCORED_LEVEL)
+        rounding = 1e-12 * np.abs(actual)  # So that an exact fit covers its sales.
+        return (low <= actual + rounding) & (actual - rounding <= high)
+
+
+def _size_by_price(price: Floats, miss: Floats, in_logs: bool) -> tuple[Floats, Floats]:
+    """The usual miss in each of a few bands, by a quantile that odd sales do not move."""
+    count = int(np.clip(len(price) // SALES_PER_BAND, 1, MOST_BANDS))
+    bands = np.array_split(np.argsort(price), count)
+    prices = np.array([price[band[len(band) // 2]] for band in bands])
+    sizes = np.array([np.quantile(miss[band], 0.85) for band in bands])
+    if sizes.min() == 0 or prices[0] == prices[-1]:
+        return prices[:1], np.ones(1)
+    if in_logs:
+        return prices, sizes
+    # Errors in money go on growing above the dearest band, as they did up to it.
+    far = 1000.0
+    return (
+        np.append(prices, prices[-1] + far * (prices[-1] - prices[0])),
+        np.append(sizes, sizes[-1] + far * max(sizes[-1] - sizes[0], 0)),
+    )
+
+
+def _reach_by_level(miss: Floats) -> tuple[Floats, Floats]:
+    """The k-th smallest of n misses covers k/(n + 1) of new ones; beyond, an exponential tail."""
+    miss, count = np.sort(miss), len(miss)
+    beyond = np.unique(np.geomspace(1, count, MOST_REACHES).round().astype(int))[::-1]
+    rarities, far = -np.log(beyond / (count + 1)), 40.0
+    return (
+        np.concatenate([[0], rarities, [rarities[-1] + far]]),
+        np.concatenate([[0], miss[count - beyond], [miss[-1] + far * miss.mean()]]),
+    )

@@ -1,0 +1,123 @@
+"""What a training says of itself. It is saved with the version and served as it is."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from core.columns.description import ColumnKind
+from core.estimator import Kind
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
+
+
+class Scores(Record):
+    """Shares are fractions, COD is out of 100, and what is undefined is null."""
+
+    rows: int
+    r2: float | None = None
+    adjusted_r2: float | None = None
+    mse: float | None = None
+    rmse: float | None = None
+    mae: float | None = None
+    mape: float | None = None
+    mdape: float | None = Field(None, description="The median of |error| / sale price.")
+    ppe10: float | None = Field(None, description="The share of sales priced within 10%.")
+    ppe20: float | None = Field(None, description="The share of sales priced within 20%.")
+    median_ratio: float | None = None
+    cod: float | None = Field(None, description="Coefficient of dispersion (IAAO).")
+    prd: float | None = Field(None, description="Price-related differential (IAAO).")
+    prb: float | None = Field(None, description="Price-related bias (IAAO).")
+    coverage: float | None = Field(None, description="The share of sales inside their 90% range.")
+
+
+class Band(Scores):
+    """The scores of a third of the sales, by predicted price."""
+
+    from_price: float
+    to_price: float
+
+
+class Metrics(Record):
+    train: Scores
+    holdout: Scores | None = Field(description="Sales drawn at random, by a fit without them.")
+    latest: Scores | None = Field(description="The latest 10% of sales, by a fit without them.")
+    bands: dict[str, list[Band]] = Field(description="`train` and `holdout` by price band.")
+
+
+class Rows(Record):
+    read: int
+    used: int
+    left_out: dict[str, int]
+
+    @classmethod
+    def of(cls, used: int, left_out: dict[str, int]) -> "Rows":
+        return cls(read=used + sum(left_out.values()), used=used, left_out=left_out)
+
+
+class Feature(Record):
+    name: str
+    kind: ColumnKind
+    required: bool
+
+
+class Ignored(Record):
+    name: str
+    reason: str
+
+
+class Fit(Record):
+    solver: str
+    iterations: int
+    converged: bool
+    initial_cost: float
+    final_cost: float
+    learning_rate: float | None = None
+
+
+class Coefficients(Record):
+    """In the user's units. A level is named `column=level`, and a date counts days from 1970."""
+
+    intercept: float | None = None
+    coefficients: dict[str, float] | None = None
+    intercept_standard_error: float | None = None
+    standard_errors: dict[str, float | None] | None = None
+
+
+class Baseline(Coefficients):
+    """The plain linear fit of the same sales."""
+
+    metrics: Metrics
+
+
+class Summary(Coefficients):
+    """The reply to a training, less what the store decides."""
+
+    kind: Kind
+    target: str
+    rows: Rows
+    features: list[Feature]
+    ignored: list[Ignored]
+    fit: Fit
+    metrics: Metrics
+    baseline: Baseline | None = Field(description="Only beside a flexible model.")
+    warnings: list[str]
+
+
+class Report(Summary):
+    cost_history: list[float] = Field(description="At the start, then after every few steps.")
+    cost_history_step: int = Field(description="How many steps: 1, up to 10,000 iterations.")
+    fingerprint: str = Field(description="The same for the same sales in any order or format.")
+
+    @property
+    def worse_than_mean(self) -> bool:
+        """Whether giving every house the mean price would miss by less."""
+        blocks = (self.metrics.train, self.metrics.holdout)
+        return any(block and block.r2 is not None and block.r2 < -1e-9 for block in blocks)
+
+
+class Evaluation(Scores):
+    """The scores of a model on labelled rows."""
+
+    left_out: dict[str, int]
+    bands: list[Band]
+    warnings: list[str]
