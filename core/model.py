@@ -25,6 +25,7 @@ class Prices:
     price: Floats
     low: Floats
     high: Floats
+    houses: Floats  # As they were sent.
     warnings: Notes
     problems: dict[int, list[Problem]]
     base: float = 0.0
@@ -49,7 +50,7 @@ class Evidence:
     columns: dict[str, Floats]  # The only feature, or the latitude and longitude; else empty.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
     description: Description
     estimator: Estimator
@@ -67,7 +68,7 @@ class Model:
         self, houses: Floats, *, level: float = 0.9, impute: bool = False, explain: bool = False
     ) -> Prices:
         """Check and price houses of shape (features, houses)."""
-        findings = Findings(houses.shape[1], self.notices)
+        sent, findings = houses, Findings(houses.shape[1], self.notices)
         houses = self._checks.inspect(houses, findings, impute=impute)
         if findings.problems:
             houses = houses.copy()
@@ -75,7 +76,7 @@ class Model:
         with np.errstate(all="ignore"):  # An overflow is refused below.
             estimate = estimate_in_chunks(self.estimator, houses)
             low, high = self.ranges.around(estimate, level)
-            prices = Prices(estimate.price, low, high, findings.warnings, findings.problems)
+            prices = Prices(estimate.price, low, high, sent, findings.warnings, findings.problems)
             if explain:
                 prices.base, prices.contributions = self._explain(houses)
             if not ((prices.price > 0) & (high < np.inf)).all():

@@ -1,10 +1,22 @@
 """Rows in pieces. A fit asks only for sums over them, so they may lie anywhere."""
 
+import math
 import operator
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
+from itertools import pairwise
 from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+from core.sales import Sales
+
+PIECE = 131_072  # The most sales in a slice of a table in memory.
 
 Part = TypeVar("Part", covariant=True)
 Result = TypeVar("Result")
@@ -25,19 +37,47 @@ class Partitions(Protocol[Part]):
 
 @dataclass(frozen=True)
 class LocalPartitions(Generic[Part]):
-    """Pieces that this process makes, one at a time."""
+    """Pieces that this process makes, a few at a time. numpy and Arrow release the GIL."""
 
     sources: Sequence[Any]
     make: Callable[[Any], Part] = lambda source: source
-
-    def __iter__(self) -> Iterator[Part]:
-        return map(self.make, self.sources)
+    threads: int = 1
 
     def map(self, convert: Callable[[Part], Result]) -> "LocalPartitions[Result]":
-        return LocalPartitions(self.sources, lambda source: convert(self.make(source)))
+        return LocalPartitions(self.sources, lambda each: convert(self.make(each)), self.threads)
 
     def keep(self) -> "LocalPartitions[Part]":
-        return LocalPartitions(list(self))
+        return LocalPartitions(list(self), threads=self.threads)
 
     def sum(self, measure: Callable[[Part], Result]) -> Result:
-        return reduce(operator.add, map(measure, self))
+        return reduce(operator.add, self.map(measure))
+
+    def __iter__(self) -> Iterator[Part]:
+        if self.threads == 1 or len(self.sources) == 1:
+            yield from map(self.make, self.sources)
+            return
+        with (
+            _libraries().limit(limits=1, user_api="blas"),
+            ThreadPoolExecutor(self.threads) as pool,
+        ):
+            # A few at a time, so that finished pieces don't pile up behind a slow one.
+            ahead: deque[Future[Part]] = deque()
+            for source in self.sources:
+                ahead.append(pool.submit(self.make, source))
+                if len(ahead) > self.threads:
+                    yield ahead.popleft().result()
+            while ahead:
+                yield ahead.popleft().result()
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def in_memory(sales: Sales) -> LocalPartitions[Sales]:
+    """Equal slices. They don't depend on the number of cores, so neither does the fit."""
+    count = 2 * math.ceil(len(sales) / (2 * PIECE)) if len(sales) > PIECE // 2 else 1
+    ends = np.linspace(0, len(sales), count + 1).astype(int)
+    pieces = [sales.take(slice(start, end)) for start, end in pairwise(ends)]
+    return LocalPartitions(pieces, threads=cpu_count())

@@ -13,9 +13,9 @@ from typing import Self
 import numpy as np
 
 from core.estimator import Estimate
-from core.sales import Flags, Floats
+from core.sales import Floats
 
-SCORED_LEVEL = 0.9
+USUAL_LEVEL = 0.9
 SALES_PER_BAND = 250
 MOST_BANDS = 6
 MOST_REACHES = 400
@@ -39,7 +39,7 @@ class Ranges:
         floor = 0.0 if actual.min() > 0 else -math.inf
         return cls(in_logs, floor, prices, sizes, rarities, reaches)
 
-    def around(self, estimate: Estimate, level: float) -> tuple[Floats, Floats]:
+    def around(self, estimate: Estimate, level: float = USUAL_LEVEL) -> tuple[Floats, Floats]:
         """The low and the high end for each house."""
         price = estimate.price
         reach = np.interp(-math.log1p(-level), self.rarities, self.reaches)
@@ -48,11 +48,6 @@ class Ranges:
             factor = np.exp(np.minimum(width, 20.0))
             return price / factor, price * factor
         return np.maximum(price - width, np.minimum(price, self.floor)), price + width
-
-    def cover(self, estimate: Estimate, actual: Floats) -> Flags:
-        low, high = self.around(estimate, SCORED_LEVEL)
-        rounding = 1e-12 * np.abs(actual)  # So that an exact fit covers its sales.
-        return (low <= actual + rounding) & (actual - rounding <= high)
 
 
 def _size_by_price(price: Floats, miss: Floats, in_logs: bool) -> tuple[Floats, Floats]:

@@ -1,9 +1,14 @@
 """What a training says of itself. It is saved with the version and served as it is."""
 
+from collections.abc import Sequence
+from typing import Self
+
 from pydantic import BaseModel, ConfigDict, Field
 
-from core.columns.description import ColumnKind
+from core.columns.description import Column, ColumnKind
 from core.estimator import Kind
+
+MOST_LEVELS_LISTED = 1000
 
 
 class Record(BaseModel):
@@ -50,7 +55,7 @@ class Rows(Record):
     left_out: dict[str, int]
 
     @classmethod
-    def of(cls, used: int, left_out: dict[str, int]) -> "Rows":
+    def of(cls, used: int, left_out: dict[str, int]) -> Self:
         return cls(read=used + sum(left_out.values()), used=used, left_out=left_out)
 
 
@@ -58,6 +63,26 @@ class Feature(Record):
     name: str
     kind: ColumnKind
     required: bool
+
+
+class FeatureDetail(Feature):
+    typical: float | str = Field(description="The median, or the commonest level.")
+    low: float | str | None = Field(description="The least value in training.")
+    high: float | str | None = Field(description="The greatest.")
+    levels: list[str] | None = Field(description=f"The first {MOST_LEVELS_LISTED} of a category.")
+
+    @classmethod
+    def of(cls, column: Column) -> Self:
+        ordered = column.kind != "category"
+        return cls(
+            name=column.name,
+            kind=column.kind,
+            required=column.required,
+            typical=column.show(column.typical),
+            low=column.show(column.low) if ordered else None,
+            high=column.show(column.high) if ordered else None,
+            levels=None if ordered else list(column.levels[:MOST_LEVELS_LISTED]),
+        )
 
 
 class Ignored(Record):
@@ -95,7 +120,7 @@ class Summary(Coefficients):
     kind: Kind
     target: str
     rows: Rows
-    features: list[Feature]
+    features: Sequence[Feature]
     ignored: list[Ignored]
     fit: Fit
     metrics: Metrics
@@ -104,6 +129,7 @@ class Summary(Coefficients):
 
 
 class Report(Summary):
+    features: Sequence[FeatureDetail]
     cost_history: list[float] = Field(description="At the start, then after every few steps.")
     cost_history_step: int = Field(description="How many steps: 1, up to 10,000 iterations.")
     fingerprint: str = Field(description="The same for the same sales in any order or format.")

@@ -18,6 +18,11 @@ class Outcomes(NamedTuple):
     predicted: Floats
     covered: Flags
 
+    @classmethod
+    def of(cls, actual: Floats, predicted: Floats, low: Floats, high: Floats) -> Self:
+        rounding = 1e-12 * np.abs(actual)  # So that an exact fit covers its sales.
+        return cls(actual, predicted, (low <= actual + rounding) & (actual - rounding <= high))
+
     def take(self, rows: Flags) -> Self:
         index = np.flatnonzero(rows)
         return type(self)(self.actual[index], self.predicted[index], self.covered[index])
@@ -34,7 +39,7 @@ def score(outcomes: Outcomes, slopes: int | None = 0) -> Scores:
     """`slopes` counts the coefficients fitted to these very rows; None if it is not known."""
     actual, predicted, covered = outcomes
     with np.errstate(all="ignore"):
-        found = _error_sizes(actual, predicted, slopes) | {"coverage": covered.mean()}
+        found = error_sizes(actual, predicted, slopes) | {"coverage": covered.mean()}
         if actual.min() > 0:
             found |= _ratio_study(actual, predicted)
     defined = {name: float(value) for name, value in found.items() if math.isfinite(value)}
@@ -59,7 +64,7 @@ def score_bands(outcomes: Outcomes) -> list[Band]:
     ]
 
 
-def _error_sizes(actual: Floats, predicted: Floats, slopes: int | None) -> dict[str, float]:
+def error_sizes(actual: Floats, predicted: Floats, slopes: int | None) -> dict[str, float]:
     rows, error = len(actual), predicted - actual
     mse = error @ error / rows
     found = {"mse": mse, "rmse": np.sqrt(mse), "mae": np.abs(error).mean()}

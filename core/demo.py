@@ -1,0 +1,37 @@
+"""Generated Shanghai-style sales, and the model of them that stands in until a real one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from core.model import Model
+from core.options import Options
+
+NOTICE = "This is the demo model, trained on synthetic sales. Post real ones to /train."
+SALES = 1200
+
+
+def demo_rows(count: int) -> list[dict[str, float]]:
+    """Flats priced in units of 10,000 yuan, by area in m² and distance in km."""
+    rng = np.random.default_rng(2010)
+    area = rng.lognormal(np.log(85), 0.35, count).round(1)
+    rooms = np.clip((area / 36 + rng.normal(0, 0.5, count)).round(), 1, 6)
+    distance = rng.gamma(2.5, 4.5, count).round(1)
+    restaurants = rng.poisson(8 + 70 * np.exp(-distance / 7))
+    reviews = rng.poisson(restaurants * rng.lognormal(3.5, 0.4, count))
+    per_m2 = (3.2 + 8.5 * np.exp(-distance / 9)) * (1 + restaurants / 400) * (1 + reviews) ** 0.02
+    price = (area * per_m2 * 1.02**rooms * rng.lognormal(0, 0.08, count)).round()
+    names = ("price", "area", "rooms", "restaurants", "reviews", "distance_km")
+    columns = (price, area, rooms.astype(int), restaurants, reviews, distance)
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def demo_model() -> Model:
+    # Imported here, since a worker that serves only stored models needs neither Arrow nor scipy.
+    from core.tables.reading import table_of_rows
+    from core.training.run import train
+
+    model = train(table_of_rows(demo_rows(SALES)), Options())
+    report = model.report.model_copy(update={"warnings": [NOTICE, *model.report.warnings]})
+    return replace(model, report=report, notices=(NOTICE,))

@@ -1,0 +1,36 @@
+"""Scoring a trained model on labelled sales."""
+
+from collections import Counter
+
+import numpy as np
+
+from core.columns.encoding import encode_sales
+from core.errors import InputError
+from core.model import Model
+from core.report import Evaluation
+from core.scores import Outcomes, score, score_bands
+from core.tables.reading import Table
+
+
+def evaluate(model: Model, table: Table) -> Evaluation:
+    """Blanks are filled in, as in training. A row that /predict would refuse is left out."""
+    description = model.description
+    sales, left_out = encode_sales(description, table, positive_prices=description.target.low > 0)
+    prices = model.price(sales.houses, impute=True)
+    priced = ~np.isnan(prices.price)
+    if not priced.any() or np.isnan(sales.houses).all():
+        raise InputError(
+            f"No row can be scored. Send sales with '{description.target.name}' and the columns "
+            "that the model was trained on."
+        )
+    outcomes = Outcomes.of(sales.price, prices.price, prices.low, prices.high).take(priced)
+    warned: Counter[str] = Counter()
+    for place, count in enumerate(np.bincount(prices.warnings.index[priced]).tolist()):
+        warned.update(dict.fromkeys(prices.warnings.texts[place], count))
+    refused = Counter(f"invalid {problems[0].loc[-1]}" for problems in prices.problems.values())
+    return Evaluation(
+        **dict(score(outcomes)),
+        left_out=left_out | refused,
+        bands=score_bands(outcomes),
+        warnings=[f"{text} Rows: {count:,}." for text, count in warned.most_common() if count],
+    )

@@ -1,0 +1,86 @@
+"""Batch gradient descent as in the textbooks: θ ← θ − α·∇J(θ), on the scaled terms."""
+
+import math
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import eigsh
+
+from core.descent import Descent
+from core.errors import InputError, Problem
+from core.linear.objective import Objective
+from core.linear.terms import Scaler, Terms
+from core.options import Options
+from core.sales import Floats
+
+DEFAULT_RATE = 0.3
+DEFAULT_ITERATIONS = 10_000
+
+
+def batch_descent(
+    objective: Objective, scaler: Scaler, terms: Terms, options: Options, *, strict: bool
+) -> Descent:
+    """The iterates of the loop over all sales, at the cost of one small product each.
+
+    Unless `strict`, a rate that would diverge is lowered rather than refused.
+    """
+    theta = _first_theta(options, terms)
+    # The centred coefficients are A·θ plus a constant, so the curvature in θ is AᵀHA.
+    shift = (objective.medians - scaler.offset) / scaler.scale
+    change = sparse.block_array([[[[1.0]], [shift]], [None, sparse.diags_array(1 / scaler.scale)]])
+    curvature = objective.weight * (change.T @ objective.gram @ change)
+    rate = _learning_rate(options.learning_rate, curvature, strict)
+
+    start = objective.centred(scaler.unscale(theta))
+    costs, gradient = [objective.cost(start)], change.T @ objective.gradient(start)
+    if not math.isfinite(costs[0]):
+        message = "initial_theta is so large that the cost overflows. Start nearer zero."
+        raise InputError(Problem(message, ("initial_theta",)))
+    steepness = float(gradient @ gradient)
+    goal = steepness * options.tolerance**2 if options.tolerance else -1.0
+    for _ in range(options.iterations or DEFAULT_ITERATIONS):
+        step = rate * gradient
+        bend = curvature @ step
+        costs.append(max(costs[-1] - rate * steepness + float(step @ bend) / 2, 0.0))
+        theta, gradient = theta - step, gradient - bend
+        steepness = float(gradient @ gradient)
+        if steepness <= goal:
+            break
+    return Descent(theta, costs, steepness <= goal, "batch", rate)
+
+
+def _first_theta(options: Options, terms: Terms) -> Floats:
+    labels = terms.labels()
+    if options.initial_theta is None:
+        return np.zeros(len(labels))
+    if len(options.initial_theta) != len(labels):
+        message = (
+            f"initial_theta has {len(options.initial_theta)} values, but this table needs "
+            f"{len(labels)}: {', '.join(labels[:20])}{', …' * (len(labels) > 20)}."
+        )
+        raise InputError(Problem(message, ("initial_theta",)))
+    return np.array(options.initial_theta)
+
+
+def _learning_rate(asked: float | None, curvature: sparse.sparray | Floats, strict: bool) -> float:
+    """The update is stable exactly while α < 2 / the largest eigenvalue of the curvature."""
+    if sparse.issparse(curvature):
+        largest = eigsh(curvature, k=1, v0=np.ones(curvature.shape[0]))[0][0]
+    else:
+        largest = np.linalg.eigvalsh(curvature)[-1]
+    limit, rate = 2 / float(largest), asked or DEFAULT_RATE
+    if rate < limit:
+        return rate
+    if asked and strict:
+        message = (
+            f"learning_rate={asked:g} diverges on this table: the largest stable learning rate is "
+            f"{_round_down(limit):g}. Use less, or leave it unset."
+        )
+        raise InputError(Problem(message, ("learning_rate",)))
+    return _round_down(limit / 2)
+
+
+def _round_down(rate: float) -> float:
+    """To four digits, and strictly below."""
+    exponent = math.floor(math.log10(rate)) - 3
+    return float(f"{math.ceil(rate / 10.0**exponent * (1 - 1e-12)) - 1}e{exponent}")

@@ -1,0 +1,138 @@
+"""Fit the linear model: two passes over the sales, then a descent that needs only their sums."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.columns.description import Column
+from core.descent import Descent
+from core.errors import InputError, TooLargeError
+from core.linear.batch import batch_descent
+from core.linear.conjugate import descend, refine
+from core.linear.estimator import LinearEstimator
+from core.linear.factor import Factor
+from core.linear.moments import DENSE_UP_TO, Moments, true_sums
+from core.linear.objective import Objective
+from core.linear.survey import Survey, learn_terms
+from core.linear.terms import NO_DUMMY, Indices, Scaler, Terms
+from core.options import Options
+from core.partitions import Partitions
+from core.sales import Floats, Sales
+
+LARGEST_VALUE = 1e100  # Sums of squares, and their squares, stay finite.
+MOST_SUMS = 100_000_000
+REFINE_ABOVE = 1e4  # An inflation of rounding error that would cost four digits of sixteen.
+
+
+@dataclass(frozen=True)
+class LinearFit:
+    estimator: LinearEstimator
+    descent: Descent
+    coefficients: Floats  # The intercept, then one per term, in the user's units.
+    variances: Floats | None  # Of those, for unit noise; NaN if aliased; None with too many terms.
+    inflation: float  # The most that collinearity multiplies a variance by.
+    rows: int
+    rank: int
+    least_cost: float
+    notes: list[str]
+
+
+def fit_linear(
+    columns: Sequence[Column],
+    sample: Sales,
+    sales: Partitions[Sales],
+    options: Options,
+    *,
+    trial: bool = False,
+) -> LinearFit:
+    """Least squares on `sales`; `sample` supplies medians.
+
+    A `trial` is a fit on part of the table, only to be scored: it takes no extra pass for the last
+    digits, and does not refuse a learning rate that suits the whole table.
+    """
+    terms, survey, notes = learn_terms(columns, sample, sales)
+    _refuse_too_large(terms, survey, sample)
+    centre, has_blanks = float(sample.price.mean()), bool(survey.blank[terms.numbers].any())
+    moments = sales.sum(lambda part: Moments.of(part, terms, centre, has_blanks))
+    means, deviations = _means_and_deviations(moments, terms)
+    scaler = _scaler(options.scaler, terms, survey, means, deviations)
+    penalty = options.l2 * scaler.scale**2
+    objective = Objective.of(moments, terms.medians, centre, penalty, options.cost_factor)
+
+    factor = Factor.of(objective.gram, _widest_category(terms))
+    diagonal = objective.gram.diagonal()
+    variances = factor.variances(len(diagonal)) if factor else None
+    free = diagonal > 0 if variances is None else ~np.isnan(variances)
+    inflation = (
+        1.0 if variances is None else float(np.nanmax((variances * diagonal)[1:], initial=1))
+    )
+    best = descend(objective, factor, free, None if options.batch else options.tolerance)
+    delicate = inflation > REFINE_ABOVE or best.costs[0] > REFINE_ABOVE * best.costs[-1]
+    if factor and delicate and not (trial or options.l2 or options.tolerance):
+        best = refine(
+            best, objective, factor, lambda w: sales.sum(lambda p: true_sums(p, terms, w))
+        )
+
+    if options.batch:
+        descent = batch_descent(objective, scaler, terms, options, strict=not trial)
+        coefficients = scaler.unscale(descent.theta)
+        at_optimum = descent.costs[-1] - best.costs[-1] <= 1e-9 * best.costs[0]
+        descent = replace(descent, converged=descent.converged or at_optimum)
+    else:
+        descent, coefficients = replace(best, theta=scaler.rescale(best.theta)), best.theta
+
+    rank, split = int(free.sum()), len(terms.numbers)
+    noise = 2 * best.costs[-1] / objective.weight / max(moments.rows - rank, 1)
+    if variances is not None and factor:
+        at_zero = np.append(1, -objective.medians)
+        variances[0] = at_zero @ factor.solve(at_zero)
+    # Ranges are multiples of the noise, so even an exact fit must claim a little.
+    noise = max(noise, 1e-26 * (centre**2 + moments.yy / moments.rows), 1e-300)
+    estimator = LinearEstimator(
+        descent.theta, scaler, terms, means[:split], deviations[:split], noise
+    )
+    sizes = (moments.rows, rank, best.costs[-1])
+    return LinearFit(estimator, descent, coefficients, variances, inflation, *sizes, notes)
+
+
+def _refuse_too_large(terms: Terms, survey: Survey, sample: Sales) -> None:
+    extremes = np.abs([survey.low, survey.high])[:, terms.numbers]
+    huge = np.flatnonzero(np.any(np.isfinite(extremes) & (extremes > LARGEST_VALUE), axis=0))
+    if len(huge) or np.abs([sample.price.min(), sample.price.max()]).max() > LARGEST_VALUE:
+        name = f"'{terms.names[huge[0]]}'" if len(huge) else "The price"
+        raise InputError(f"{name} has a value beyond {LARGEST_VALUE:g}. Correct or rescale it.")
+    dummies = len(terms.names) - len(terms.numbers)
+    pairs = min(dummies**2, len(sample) * len(terms.categories) ** 2)
+    if pairs + dummies * len(terms.numbers) > MOST_SUMS:
+        raise TooLargeError(
+            f"{len(terms.categories)} categories with {dummies:,} levels among them are too many "
+            "to fit. Exclude those with the most levels."
+        )
+
+
+def _means_and_deviations(moments: Moments, terms: Terms) -> tuple[Floats, Floats]:
+    offsets = np.append(moments.dense[1, 2:], moments.cross[:, 1]) / moments.rows
+    squares = np.append(moments.dense.diagonal()[2:], moments.cross[:, 1]) / moments.rows
+    medians = np.pad(terms.medians, (0, len(moments.cross)))
+    return medians + offsets, np.sqrt(np.maximum(squares - offsets**2, 0))
+
+
+def _scaler(kind: str, terms: Terms, survey: Survey, means: Floats, deviations: Floats) -> Scaler:
+    offset, scale = np.zeros(len(means)), np.ones(len(means))
+    if kind == "standard":
+        offset, scale = means, deviations
+    elif kind == "minmax":
+        low, high = np.nan_to_num([survey.low, survey.high], posinf=0, neginf=0)[:, terms.numbers]
+        offset[: len(low)], scale[: len(low)] = low, high - low
+    return Scaler(kind, offset, np.where(scale > 1 / LARGEST_VALUE, scale, 1.0))
+
+
+def _widest_category(terms: Terms) -> Indices:
+    """Its terms, if there are enough dummies for their elimination to pay."""
+    used = terms.dummies != NO_DUMMY
+    if terms.dummies.max(initial=0) < DENSE_UP_TO:
+        return np.empty(0, np.intp)
+    dummies, first = np.unique(terms.dummies[used], return_index=True)
+    owners = terms.owners[used][first]
+    return 1 + len(terms.numbers) + dummies[owners == np.bincount(owners).argmax()]

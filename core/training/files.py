@@ -1,0 +1,135 @@
+"""Training and pricing on more sales than fit in memory: many files, read piece by piece."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from core.cluster import on_cluster
+from core.columns.description import Description
+from core.columns.encoding import encode_sales
+from core.errors import InputError
+from core.estimator import Progress
+from core.model import Model
+from core.options import Options
+from core.partitions import LocalPartitions, Partitions
+from core.pricing import priced_file
+from core.report import Rows
+from core.sales import Floats, Sales
+from core.tables.reading import Table, read_pieces, stack, thin
+from core.training.market import Market
+from core.training.run import describe_table, fingerprint, train_market, unreported
+
+SAMPLED = 300_000  # Rows that settle the columns and penalties, and that are scored.
+
+
+@dataclass(frozen=True)
+class Census:
+    """What must be known of every sale, not only of a sample."""
+
+    used: int
+    left_out: Counter[str]
+    low: Floats  # Of each feature, and last of the price.
+    high: Floats
+    fingerprint: int
+
+    @classmethod
+    def of(cls, sales: Sales, left_out: dict[str, int]) -> Self:
+        columns = [*sales.houses, sales.price]
+        low = np.array([np.fmin.reduce(values, initial=np.inf) for values in columns])
+        high = np.array([np.fmax.reduce(values, initial=-np.inf) for values in columns])
+        return cls(len(sales), Counter(left_out), low, high, fingerprint(sales))
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(
+            self.used + other.used,
+            self.left_out + other.left_out,
+            np.minimum(self.low, other.low),
+            np.maximum(self.high, other.high),
+            self.fingerprint + other.fingerprint,
+        )
+
+    def widen(self, description: Description) -> Description:
+        columns = zip((*description.features, description.target), self.low, self.high, strict=True)
+        *features, target = (
+            replace(column, low=float(low), high=float(high)) for column, low, high in columns
+        )
+        return replace(description, target=target, features=tuple(features))
+
+
+def train_files(
+    paths: Sequence[Path],
+    options: Options,
+    *,
+    encoding: str | None = None,
+    cluster: str | None = None,
+    progress: Progress = unreported,
+) -> Model:
+    """Here, each pass reads the files anew. On a cluster, each worker keeps what it has read."""
+    readers = [read for path in paths for read in read_pieces(path.resolve(), encoding)]
+    with _partitions(readers, cluster) as pieces:
+        progress("reading the columns", 0.0, None)
+        tables: Partitions[Table] = pieces.map(lambda read: read())
+        quota = -(-SAMPLED // len(readers))
+        thinned = stack(tables.sum(lambda table: [thin(table, quota)]))
+        description, _, _, warnings = describe_table(thinned, options)
+        del thinned
+
+        progress("counting the sales", 0.0, None)
+        encoded = tables.map(lambda t: encode_sales(description, t, positive_prices=options.auto))
+        encoded = encoded.keep() if cluster else encoded
+        census = encoded.sum(lambda each: Census.of(*each))
+        sales, least = encoded.map(lambda each: each[0]), 1 - SAMPLED / census.used
+        sample = Sales.join(sales.sum(lambda part: [part.take(part.draw >= least)]))
+        rows = Rows.of(census.used, dict(census.left_out))
+        market = Market(sample, sales, census.fingerprint)
+        return train_market(census.widen(description), market, rows, warnings, options, progress)
+
+
+def price_files(
+    model: Model,
+    paths: Sequence[Path],
+    out: Path,
+    *,
+    encoding: str | None = None,
+    cluster: str | None = None,
+    **options: Any,
+) -> int:
+    """Write one priced file per piece into the folder `out`, in order, and count the rows."""
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out} already has files in it. Name a new or empty folder.")
+    out.mkdir(parents=True, exist_ok=True)
+    pieces = [(path, read) for path in paths for read in read_pieces(path.resolve(), encoding)]
+    targets = [out.resolve() / f"{n:05}-{path.name}" for n, (path, _) in enumerate(pieces)]
+
+    def price(job: tuple[Any, Path]) -> int:
+        (path, read), target = job
+        try:
+            table = read()
+            target.write_bytes(priced_file(model, table, **options)[0])
+        except InputError as error:
+            raise InputError(f"In {path.name}:", *error.problems) from None
+        return len(table)
+
+    try:
+        with _partitions(list(zip(pieces, targets, strict=True)), cluster) as jobs:
+            return jobs.sum(price)
+    except BaseException:
+        for target in targets:  # A part must not pass for the whole.
+            target.unlink(missing_ok=True)
+        raise
+
+
+@contextmanager
+def _partitions(sources: Sequence[Any], cluster: str | None) -> Iterator[Partitions[Any]]:
+    if not sources:
+        raise InputError("There are no files to read. Name a folder with CSV or Parquet files.")
+    if cluster:
+        with on_cluster(cluster, sources) as partitions:
+            yield partitions
+    else:
+        yield LocalPartitions(sources, threads=2)  # More would hold more pieces in memory.

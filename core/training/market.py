@@ -1,0 +1,76 @@
+"""The sales of one training, and the ways in which they are split."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from core.partitions import Partitions, in_memory
+from core.sales import Flags, Floats, Sales
+
+Rule = Callable[[Sales], Flags]
+
+FOLD_SHARE = 0.2
+MOST_FOLDS = 5
+ENOUGH_UNSEEN = 900  # Sales to calibrate ranges on: 90% coverage is then known to about 1%.
+LATEST_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Market:
+    sample: Sales  # In memory: all the sales, unless there are `partitions`.
+    partitions: Partitions[Sales] | None = None
+    fingerprint: int = 0
+
+    @property
+    def sales(self) -> Partitions[Sales]:
+        return self.partitions or in_memory(self.sample)
+
+    def without(self, rule: Rule) -> Self:
+        def rest(sales: Sales) -> Sales:
+            return sales.take(~rule(sales))
+
+        return type(self)(rest(self.sample), self.partitions and self.partitions.map(rest))
+
+
+def lots(sales: Sales) -> Floats:
+    """The draw's lower digits, which are independent of the sampling done by its upper ones."""
+    scaled = sales.draw * 2**20
+    return scaled - np.floor(scaled)
+
+
+def folds(sample: Sales, holdout: float) -> list[Rule]:
+    """The holdout, then further folds while too few sales have been unseen to calibrate on."""
+    ordered, count = np.sort(lots(sample)), len(sample)
+    rules: list[Rule] = []
+    start, share = 0, holdout or FOLD_SHARE
+    while start < min(count, ENOUGH_UNSEEN) and len(rules) < MOST_FOLDS:
+        last = min(max(round(share * count), start + 1), count) - 1
+        end = int(ordered.searchsorted(ordered[last], "right"))
+        if end - start == count:  # The rest would be empty.
+            end = int(ordered.searchsorted(ordered[last], "left"))
+        if end > start:
+            rules.append(_between(ordered[start], ordered[end - 1]))
+        start, share = end if end > start else count, share + FOLD_SHARE
+    return rules
+
+
+def latest(sample: Sales, place: int) -> Rule | None:
+    """About the latest tenth, in whole dates; None if the dates are too coarse for that."""
+    dates = sample.houses[place]
+    days, counts = np.unique(dates[~np.isnan(dates)], return_counts=True)
+    if len(days) < 2:
+        return None
+    shares = counts[::-1].cumsum()[::-1] / len(dates)
+    nearest = 1 + np.abs(shares[1:] - LATEST_SHARE).argmin()
+    first = days[nearest]
+    return (lambda sales: sales.houses[place] >= first) if shares[nearest] <= 0.5 else None
+
+
+def _between(low: float, high: float) -> Rule:
+    def rule(sales: Sales) -> Flags:
+        drawn = lots(sales)
+        return (drawn >= low) & (drawn <= high)
+
+    return rule

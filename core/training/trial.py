@@ -1,0 +1,66 @@
+"""Sales priced by fits that had not seen them. These choose the model and calibrate its ranges."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from core.estimator import Estimate, Kind
+from core.ranges import Ranges
+from core.sales import Flags, Floats, Sales
+from core.scores import Outcomes
+
+CLEARLY = 1.645  # Standard errors: one-sided 95% confidence.
+MOST_TO_CALIBRATE = 50_000
+
+
+@dataclass(frozen=True)
+class Trial:
+    sales: Sales
+    estimates: dict[Kind, Estimate]
+
+    @classmethod
+    def join(cls, trials: list[Self]) -> Self:
+        if len(trials) == 1:
+            return trials[0]
+        estimates = {
+            kind: Estimate(*np.concatenate([each.estimates[kind][:2] for each in trials], axis=1))
+            for kind in trials[0].estimates
+        }
+        return cls(Sales.join([each.sales for each in trials]), estimates)
+
+    def choice(self, rows: Flags) -> Kind:
+        """Going by these rows: linear, unless it prices one at zero or less or is clearly worse."""
+        if "flexible" not in self.estimates:
+            return "linear"
+        linear, flexible = (self.estimates[kind].price[rows] for kind in self.estimates)
+        if linear.min() <= 0:
+            return "flexible"
+        actual = self.sales.price[rows]
+        gain = np.abs(np.log(linear / actual)) - np.abs(np.log(flexible / actual))
+        return "flexible" if gain.mean() > CLEARLY * gain.std() / len(gain) ** 0.5 else "linear"
+
+    def ranges(self, kind: Kind, rows: Flags) -> Ranges:
+        draws = self.sales.draw[rows]
+        if len(draws) > MOST_TO_CALIBRATE:
+            rows = rows & (self.sales.draw <= np.quantile(draws, MOST_TO_CALIBRATE / len(draws)))
+        price, spread, _ = self.estimates[kind]
+        unseen = Estimate(price[rows], spread[rows])
+        return Ranges.calibrate(unseen, self.sales.price[rows], in_logs=kind == "flexible")
+
+    def outcomes(self, rows: Flags, kind: Kind | None = None) -> Outcomes:
+        """Each half of `rows` with the choice of model and the ranges made without that half."""
+        draws, actual, count = self.sales.draw, self.sales.price, len(self.sales)
+        predicted, covered = np.empty(count), np.empty(count, bool)
+        lower = draws <= np.median(draws[rows])
+        for half in (rows & lower, rows & ~lower):
+            others = ~half if not half.all() else half
+            chosen = kind or self.choice(others)
+            price, spread, _ = self.estimates[chosen]
+            estimate, ranges = Estimate(price[half], spread[half]), self.ranges(chosen, others)
+            _, predicted[half], covered[half] = outcomes_of(estimate, ranges, actual[half])
+        return Outcomes(actual, predicted, covered).take(rows)
+
+
+def outcomes_of(estimate: Estimate, ranges: Ranges, actual: Floats) -> Outcomes:
+    return Outcomes.of(actual, estimate.price, *ranges.around(estimate))
