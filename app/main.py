@@ -5,10 +5,11 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from app.errors import handle_errors, refusals
-from app.routes import health
+from app.operations import equip, lifespan
+from app.routes import health, jobs, metrics, versions
 from app.settings import Settings
 
-ROUTERS = (health,)
+ROUTERS = (metrics, versions, jobs, health)
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -18,11 +19,13 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         title="housefit",
         summary="Train on house sales, price houses and read how well the model fits.",
         version=version("housefit"),
+        lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,
         # FastAPI's own telemetry would record validation failures, and so house data.
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.settings = settings
+    equip(app, settings)
     handle_errors(app)
     for routes in ROUTERS:
         app.include_router(routes.router, responses=refusals(401, 403, 422))

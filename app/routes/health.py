@@ -4,6 +4,12 @@ from typing import Literal
 
 from fastapi import APIRouter
 from pydantic import BaseModel
+from starlette.concurrency import run_in_threadpool
+
+from app.dependencies import RegistryDep
+from app.errors import refusals
+from app.logs import log
+from core.errors import StoreError
 
 router = APIRouter(tags=["Monitoring"])
 
@@ -18,7 +24,13 @@ async def health() -> Status:
     return Status()
 
 
-@router.get("/ready")
-async def ready() -> Status:
-    """200 once the store has been read at start-up, with or without a model."""
+@router.get("/ready", responses=refusals(503))
+async def ready(registry: RegistryDep) -> Status:
+    """200 once the store has been read, with or without a model. A later outage is in /metrics."""
+    if not registry.has_read_store:
+        try:
+            await run_in_threadpool(registry.warm)
+        except StoreError as error:  # Its text names the bucket, and this route needs no key.
+            log.error("%s", error)
+            raise StoreError("The store cannot be read yet. The service's log says why.") from None
     return Status()

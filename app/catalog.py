@@ -1,0 +1,124 @@
+"""What the store holds, as the API and the command line show it."""
+
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import numpy as np
+import orjson
+from pydantic import Field
+
+from app.training import Trained
+from core.errors import NotFoundError
+from core.estimator import Kind
+from core.report import Record, Rows, Scores
+from models_store.journal import DamagedStepError
+from models_store.registry import Loaded
+from models_store.store import DamagedVersionError, Store
+
+
+class ModelEntry(Record):
+    model: str
+    live: int | None
+    versions: int = Field(description="How many are saved.")
+
+
+class ModelList(Record):
+    models: list[ModelEntry]
+
+
+class VersionEntry(Record):
+    model: str
+    version: int
+    live: bool
+    created: datetime | None = None
+    kind: Kind | None = None
+    target: str | None = None
+    rows: Rows | None = None
+    holdout: Scores | None = None
+    error: str | None = Field(None, description="Why a damaged version has no other facts.")
+
+
+class VersionList(Record):
+    model: str
+    live: int | None
+    rollback_to: int | None = Field(description="The version that a rollback would make live.")
+    versions: list[VersionEntry]
+
+
+class VersionDetail(Trained):
+    fingerprint: str = Field(description="The same for the same sales in any order or format.")
+    created: datetime | None = None
+    format: int | None = None
+    sha256: str | None = None
+    options: dict[str, Any] = Field({}, description="The training options that were given.")
+    theta: dict[str, list[float]] = Field(description="By term, in scaled units.")
+    scaler: dict[str, Any] | None
+
+
+def list_models(store: Store, demo: Loaded | None = None) -> ModelList:
+    entries = [
+        ModelEntry(model=name, live=_live(store, name, demo), versions=len(store.versions(name)))
+        for name in sorted({*store.models(), *([demo.name] if demo else [])})
+    ]
+    return ModelList(models=[each for each in entries if each.versions or each.live is not None])
+
+
+def list_versions(store: Store, name: str, demo: Loaded | None = None) -> VersionList:
+    live, numbers = _live(store, name, demo), store.versions(name)
+    if live is None and not numbers:
+        raise NotFoundError(f"There is no model '{name}'. GET /models lists those there are.")
+    with ThreadPoolExecutor(8) as pool:  # In a bucket, each new one costs a round trip.
+        entries = list(pool.map(partial(describe_version, store, name, live=live), numbers))
+    if demo and live == demo.version:
+        entries.insert(0, _entry(name, live, live, None, demo.model.report.model_dump()))
+    earlier = store.rollback_target(name) if live else None
+    return VersionList(model=name, live=live, rollback_to=earlier, versions=entries)
+
+
+def describe_version(store: Store, name: str, version: int, live: int | None) -> VersionEntry:
+    try:
+        manifest = store.manifest(name, version)
+    except (DamagedVersionError, NotFoundError) as error:
+        return VersionEntry(model=name, version=version, live=version == live, error=str(error))
+    return _entry(name, version, live, manifest.created, manifest.report)
+
+
+def inspect_version(
+    store: Store, name: str, version: int, demo: Loaded | None = None
+) -> VersionDetail:
+    if demo and version == demo.version:
+        model, stored = demo.model, {}
+    else:
+        model = store.load(name, version)
+        stored = store.manifest(name, version).model_dump(exclude={"report", "fingerprint"})
+    scaler = orjson.dumps(
+        model.to_plain()["scaler"], default=np.ndarray.tolist, option=orjson.OPT_SERIALIZE_NUMPY
+    )
+    return VersionDetail(
+        model=name,
+        version=version,
+        live=version == _live(store, name, demo),
+        theta=model.estimator.theta_by_term(),
+        scaler=orjson.loads(scaler),
+        **dict(model.report) | stored,
+    )
+
+
+def _live(store: Store, name: str, demo: Loaded | None) -> int | None:
+    try:
+        live = store.live(name)
+    except DamagedStepError:
+        return None
+    return demo.version if live is None and demo and demo.name == name else live
+
+
+def _entry(
+    name: str, version: int, live: int | None, created: datetime | None, report: dict[str, Any]
+) -> VersionEntry:
+    facts = {fact: report.get(fact) for fact in ("kind", "target", "rows")}
+    holdout = report.get("metrics", {}).get("holdout")
+    return VersionEntry(
+        model=name, version=version, live=version == live, created=created, holdout=holdout, **facts
+    )

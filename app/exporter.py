@@ -1,0 +1,98 @@
+"""The service's metrics for Prometheus. No label takes its value from a request."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import accumulate
+from typing import Any
+
+from prometheus_client import Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client.exposition import choose_encoder
+
+from app.monitoring import LATENCY_BOUNDS, Monitor, Tally
+from core.errors import NotFoundError, StoreError
+from models_store.journal import DamagedStepError
+from models_store.names import DEFAULT
+from models_store.registry import Registry
+from models_store.store import DamagedVersionError, Store
+
+MAX_MODELS = 200
+MAX_FEATURES = 50  # Of each model: those that have drifted most.
+
+
+class Exporter:
+    def __init__(self, store: Store, registry: Registry, monitor: Monitor) -> None:
+        self._store, self._registry, self._monitor = store, registry, monitor
+        self._live: dict[str, tuple[int, dict[str, Any]]] = {}  # Version and scores, as last read.
+
+    def scrape(self, accept: str) -> tuple[bytes, str]:
+        """The body and its Content-Type."""
+        encode, media_type = choose_encoder(accept)
+        return encode(self), media_type
+
+    def collect(self) -> Iterator[Metric]:
+        tally = self._monitor.total()
+        yield from _traffic(tally)
+        is_up = self._read_store()
+        yield GaugeMetricFamily("housefit_store_up", "Whether the store can be read.", is_up)
+        yield from self._versions()
+        yield self._drift(tally, is_up)
+
+    def _read_store(self) -> bool:
+        live = {}
+        if demo := self._registry.demo_for(DEFAULT):
+            live[demo.name] = demo.version, demo.model.report.metrics.model_dump()
+        try:
+            for name in self._store.models()[:MAX_MODELS]:
+                with suppress(DamagedVersionError, DamagedStepError, NotFoundError):
+                    if version := self._store.live(name):
+                        live[name] = version, {}
+                        live[name] = version, self._store.manifest(name, version).report["metrics"]
+        except StoreError:
+            return False
+        self._live = live
+        return True
+
+    def _versions(self) -> Iterator[Metric]:
+        versions = GaugeMetricFamily("housefit_live_version", "The live version.", labels=["model"])
+        scores = GaugeMetricFamily(
+            "housefit_score", "The live version's scores.", labels=["model", "sales", "score"]
+        )
+        for name, (version, metrics) in self._live.items():
+            versions.add_metric([name], version)
+            for sales in ("train", "holdout"):
+                for score, value in (metrics.get(sales) or {}).items():
+                    if value is not None:
+                        scores.add_metric([name, sales, score], value)
+        yield from (versions, scores)
+
+    def _drift(self, tally: Tally, store_is_up: bool) -> Metric:
+        drift = GaugeMetricFamily(
+            "housefit_drift", "Population stability index.", labels=["model", "feature"]
+        )
+        look_up = self._registry.get if store_is_up else self._registry.ready
+        for name in sorted({name for name, *_ in tally.recent} & self._live.keys()):
+            with suppress(StoreError, NotFoundError):
+                found = tally.drift(loaded)[0] if (loaded := look_up(name)) else {}
+                known = [(index, feature) for feature, index in found.items() if index is not None]
+                for index, feature in sorted(known)[-MAX_FEATURES:]:
+                    drift.add_metric([name, feature], index)
+        return drift
+
+
+def _traffic(tally: Tally) -> Iterator[Metric]:
+    labels = ["route", "status"]
+    requests = CounterMetricFamily("housefit_requests", "Requests answered.", labels=labels)
+    errors = CounterMetricFamily("housefit_errors", "Replies of 400 and over.", labels=labels)
+    latency = HistogramMetricFamily("housefit_request_seconds", "Time to answer.", labels=labels)
+    bounds = [*(str(float(bound)) for bound in LATENCY_BOUNDS), "+Inf"]
+    for (route, status), (*counts, seconds) in sorted(tally.requests.items()):
+        values = [route, str(status)]
+        requests.add_metric(values, sum(counts))
+        if status >= 400:
+            errors.add_metric(values, sum(counts))
+        latency.add_metric(values, list(zip(bounds, accumulate(counts), strict=True)), seconds)
+    trainings = CounterMetricFamily("housefit_trainings", "Trainings ended.", labels=["status"])
+    for outcome in ("succeeded", "failed", "cancelled"):
+        trainings.add_metric([outcome], tally.trainings[outcome])
+    yield from (requests, errors, latency, trainings)

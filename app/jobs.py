@@ -1,0 +1,171 @@
+"""One worker's queue of trainings, which its trainer process takes one at a time."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+
+from app.job_records import SAVE, JobRecords, JobStatus
+from app.logs import log
+from app.settings import Settings
+from app.trainer import SAVING, Order, Step, Trainer
+from app.training import Trained
+from core.errors import BusyError, HousefitError, StoreError, TooLargeError
+from models_store.store import Store
+
+BEAT_SECONDS = 0.2  # Between looks for a cancellation, and between reports of progress.
+HEARTBEAT_SECONDS = 5  # Between reports when there is no progress.
+DRAIN_SECONDS = 20  # That asynchronous jobs get to finish at shutdown.
+
+
+class Job:
+    future: Future[Trained]
+
+    def __init__(self, order: Order, tracked: bool) -> None:
+        self.status = JobStatus(model=order.name)
+        self.tracked = tracked  # Whether it has a record, for others to report and cancel.
+        self.stop: HousefitError | None = None  # Set to end it, for this reason.
+        self.over = threading.Event()
+
+    async def result(self) -> Trained:
+        return await asyncio.wrap_future(self.future)
+
+
+class CancelledJobError(HousefitError):
+    pass
+
+
+class Jobs:
+    def __init__(self, store: Store, settings: Settings, count: Callable[[str], None]) -> None:
+        """`count` is told the status in which each job ends."""
+        self.records = JobRecords(store.objects)
+        self._settings = settings
+        self._location = store.location
+        self._count = count
+        self._unfinished: set[Job] = set()
+        self._reporters: set[threading.Thread] = set()
+        self._lock = threading.Lock()
+        self._runner = ThreadPoolExecutor(1)
+        self._trainer: Trainer | None = None
+
+    def check_room(self) -> None:
+        if len(self._unfinished) >= self._settings.max_jobs:
+            raise BusyError(
+                f"{self._settings.max_jobs} trainings are already running or waiting. "
+                "Try again in a few seconds, or raise HOUSEFIT_MAX_JOBS."
+            )
+
+    def submit(self, order: Order, tracked: bool = False) -> Job:
+        """Queue a training. Its upload is discarded in the end, whatever happens."""
+        job = Job(order, tracked)
+        try:
+            with self._lock:
+                self.check_room()
+                self._unfinished.add(job)
+            if tracked:
+                self.records.write(job.status)
+        except BaseException:
+            self._unfinished.discard(job)
+            order.upload.discard()
+            raise
+        job.future = self._runner.submit(self._run, job, order)
+        job.future.add_done_callback(lambda _: self._finish(job, order))
+        if tracked:
+            reporter = threading.Thread(target=self._report, args=[job])
+            self._reporters.add(reporter)
+            reporter.start()
+        return job
+
+    def close(self) -> None:
+        """Let the jobs finish if they can do so soon, and fail the rest."""
+        futures = [job.future for job in list(self._unfinished)]
+        wait(futures, DRAIN_SECONDS)
+        for job in list(self._unfinished):
+            job.stop = StoreError("The service stopped before the job was done. Train again.")
+        wait(futures)
+        for reporter in list(self._reporters):
+            reporter.join()
+        if self._trainer:
+            self._trainer.kill()
+
+    def _run(self, job: Job, order: Order) -> Trained:
+        if job.stop:
+            raise job.stop
+        job.status = job.status.changed(status="running", stage="starting")
+        if not (self._trainer and self._trainer.is_alive()):
+            self._trainer = Trainer(self._location)
+        try:
+            self._trainer.send(order)
+            outcome = self._follow(job, self._trainer)
+        except BaseException:
+            self._trainer.kill()
+            raise
+        if isinstance(outcome, HousefitError):
+            raise outcome
+        return outcome
+
+    def _follow(self, job: Job, trainer: Trainer) -> Trained | HousefitError:
+        deadline = time.monotonic() + self._settings.job_seconds
+        while True:
+            match trainer.receive(BEAT_SECONDS):
+                case Step() as step:
+                    cost = job.status.cost if step.cost is None else step.cost
+                    job.status = job.status.changed(**step._replace(cost=cost)._asdict())
+                    if step.stage == SAVING:
+                        self._check_wanted(job, deadline)
+                        if job.tracked and not self.records.settle(job.status.id, SAVE):
+                            raise CancelledJobError
+                        trainer.send(True)
+                case Trained() | HousefitError() as outcome:
+                    return outcome
+            if job.status.stage != SAVING:
+                self._check_wanted(job, deadline)
+
+    def _check_wanted(self, job: Job, deadline: float) -> None:
+        if job.stop:
+            raise job.stop
+        if time.monotonic() > deadline:
+            raise TooLargeError(
+                f"The training passed its time limit of {self._settings.job_seconds:g} s. Use fewer "
+                "rows or features=linear, or raise HOUSEFIT_JOB_SECONDS."
+            )
+
+    def _finish(self, job: Job, order: Order) -> None:
+        order.upload.discard()
+        error = CancelledJobError() if job.future.cancelled() else job.future.exception()
+        if error is None:
+            status = job.status.changed(
+                status="succeeded", stage="done", result=job.future.result()
+            )
+        elif isinstance(error, CancelledJobError):
+            status = job.status.changed(status="cancelled")
+        else:
+            status = job.status.changed(status="failed", error=str(error))
+        job.status = status
+        self._unfinished.discard(job)
+        self._count(status.status)
+        job.over.set()
+        # Not the error's text, which may quote a sale.
+        version = status.result and status.result.version
+        facts = {"job": status.id, "model": order.name, "version": version}
+        log.info("Training %s.", status.status, extra={"facts": facts})
+
+    def _report(self, job: Job) -> None:
+        """Keep a tracked job's record fresh, and carry out its cancellation."""
+        written, written_at = job.status, 0.0
+        while not job.over.wait(BEAT_SECONDS):
+            with suppress(StoreError):
+                if job.status != written or time.monotonic() > written_at + HEARTBEAT_SECONDS:
+                    written, written_at = job.status, time.monotonic()
+                    self.records.write(written)
+                if self.records.is_off(job.status.id):
+                    job.stop = CancelledJobError()
+                    job.future.cancel()  # If it is still waiting, this frees its place at once.
+        try:
+            self.records.write(job.status)
+            self.records.remove_old()
+        except StoreError as error:
+            log.error("A job's outcome could not be recorded. %s", error)
+        self._reporters.discard(threading.current_thread())

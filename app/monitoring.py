@@ -1,0 +1,163 @@
+"""What a worker counts, and the sum over the workers of one server.
+
+A request only adds to plain numbers in memory. A few times a second a thread bins the houses that
+were priced, and writes the worker's counts to a file that its siblings read.
+"""
+
+import multiprocessing
+import os
+import pickle
+import threading
+import time
+from bisect import bisect_left
+from collections import Counter, deque
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from secrets import token_hex
+from typing import NamedTuple
+
+import numpy as np
+
+from app.scratch import join_folder
+from core.drift import Counts
+from core.sales import Floats
+from models_store.registry import Loaded
+
+FLUSH_SECONDS = 0.25
+LATENCY_BOUNDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)  # Seconds.
+RECENT_HOUSES = 5_000  # That drift is measured on.
+SAMPLE = 1_000  # Houses binned of one batch, and in one flush.
+SLICE = 250  # Houses that leave the recent ones together.
+
+Version = tuple[str, int, str]  # With the sales' fingerprint, as an emptied store reuses numbers.
+
+
+class Slice(NamedTuple):
+    """Houses priced at about one time."""
+
+    at: float
+    houses: int
+    counts: Counts
+
+
+class Tally(NamedTuple):
+    # By route and status: the requests within each latency bound and beyond, then their seconds.
+    requests: dict[tuple[str, int], list[float]]
+    trainings: Counter[str]
+    recent: dict[Version, list[Slice]]
+
+    def drift(self, loaded: Loaded) -> tuple[dict[str, float | None], int]:
+        """Each feature's drift, and the number of houses behind it."""
+        slices = _latest(self.recent.get(_version(loaded), []))
+        profile = loaded.model.profile
+        counts = sum((each.counts for each in slices), np.zeros_like(profile.expected))
+        return profile.drift(counts), sum(each.houses for each in slices)
+
+
+class Monitor:
+    def __init__(self, max_versions: int) -> None:
+        self._tally = Tally({}, Counter(), {})
+        self._max_versions = max_versions
+        self._priced: deque[tuple[Loaded, Floats]] = deque(maxlen=SAMPLE)
+        self._has_news = False
+        self._lock = threading.Lock()  # Over flushes.
+        self._closed = threading.Event()
+        self._flusher: threading.Thread | None = None
+
+    def count_request(self, route: str, status: int, seconds: float) -> None:
+        row = self._tally.requests.get((route, status))
+        if row is None:
+            row = self._tally.requests[route, status] = [0] * (len(LATENCY_BOUNDS) + 2)
+            self._start()
+        row[bisect_left(LATENCY_BOUNDS, seconds)] += 1
+        row[-1] += seconds
+        self._has_news = True
+
+    def count_training(self, status: str) -> None:
+        self._tally.trainings[status] += 1
+        self._has_news = True
+
+    def observe(self, loaded: Loaded, houses: Floats) -> None:
+        """Note houses of shape (features, houses) for drift, from any thread."""
+        if (size := houses.shape[1]) > SAMPLE:
+            houses = houses[:, np.random.default_rng(size).choice(size, SAMPLE, replace=False)]
+        self._priced.append((loaded, houses))
+
+    def total(self) -> Tally:
+        """The sum over workers. Each is read as last written, so that no counter ever falls."""
+        total = Tally({}, Counter(), {})
+        own = self._flush()
+        files = self._file.parent.glob("*.tally") if self._file else ()
+        for part in (own, *(pickle.loads(f.read_bytes()) for f in files if f != self._file)):
+            for key, row in part.requests.items():
+                total.requests[key] = np.add(total.requests.get(key, 0), row).tolist()
+            total.trainings.update(part.trainings)
+            for version, slices in part.recent.items():
+                total.recent.setdefault(version, []).extend(slices)
+        return total
+
+    def close(self) -> None:
+        self._closed.set()
+        self._flush()
+
+    @cached_property
+    def _file(self) -> Path | None:
+        """uvicorn's workers know one another by their parent. A lone worker needs no file."""
+        if (parent := multiprocessing.parent_process()) is None:
+            return None
+        return join_folder(f"server-{os.uname().nodename}-{parent.pid}") / f"{token_hex(8)}.tally"
+
+    def _start(self) -> None:
+        if self._flusher is None:
+            self._flusher = threading.Thread(target=self._keep_flushing, daemon=True)
+            self._flusher.start()
+
+    def _keep_flushing(self) -> None:
+        while not self._closed.wait(FLUSH_SECONDS):
+            if self._has_news:
+                self._flush()
+
+    def _flush(self) -> Tally:
+        with self._lock:
+            self._has_news = False
+            self._bin_houses()
+            requests = {key: row.copy() for key, row in self._tally.requests.copy().items()}
+            tally = Tally(requests, self._tally.trainings.copy(), self._tally.recent.copy())
+            with suppress(OSError):  # A full disk must not stop the counting.
+                if self._file:
+                    self._file.with_suffix(".draft").write_bytes(pickle.dumps(tally))
+                    self._file.with_suffix(".draft").replace(self._file)
+            return tally
+
+    def _bin_houses(self) -> None:
+        batches: dict[Loaded, list[Floats]] = {}
+        sizes: Counter[Loaded] = Counter()
+        for loaded, houses in [self._priced.popleft() for _ in range(len(self._priced))][::-1]:
+            if sizes[loaded] < RECENT_HOUSES:
+                batches.setdefault(loaded, []).append(houses)
+                sizes[loaded] += houses.shape[1]
+        recent = self._tally.recent
+        for loaded, parts in batches.items():
+            counts = loaded.model.profile.count(np.concatenate(parts, axis=1))
+            new, older = Slice(time.time(), sizes[loaded], counts), recent.pop(_version(loaded), [])
+            if older and older[0].houses < SLICE:
+                new = Slice(new.at, new.houses + older[0].houses, counts + older[0].counts)
+                older = older[1:]
+            recent[_version(loaded)] = _latest([new, *older])
+        while len(recent) > self._max_versions:
+            del recent[next(iter(recent))]
+
+
+def _version(loaded: Loaded) -> Version:
+    return loaded.name, loaded.version, loaded.model.report.fingerprint
+
+
+def _latest(slices: list[Slice]) -> list[Slice]:
+    """The newest slices, newest first, up to the one that makes them RECENT_HOUSES."""
+    kept, houses = [], 0
+    for each in sorted(slices, key=lambda each: -each.at):
+        if houses < RECENT_HOUSES:
+            kept.append(each)
+            houses += each.houses
+    return kept

@@ -1,0 +1,42 @@
+"""The parts that keep the service running, put together: store, registry, jobs, counters, guard."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from fastapi import FastAPI
+from starlette.concurrency import run_in_threadpool
+from threadpoolctl import threadpool_limits
+
+from app.exporter import Exporter
+from app.guard import Guard
+from app.jobs import Jobs
+from app.logs import configure_logs
+from app.monitoring import Monitor
+from app.scratch import sweep
+from app.settings import Settings
+from models_store.registry import Registry
+from models_store.store import open_store
+
+
+def equip(app: FastAPI, settings: Settings) -> None:
+    """Each part starts when it is first used, so all of them work with no lifespan too."""
+    configure_logs()
+    state = app.state
+    state.store = open_store(settings.store)
+    state.registry = Registry(state.store, capacity=settings.max_loaded_models, demo=settings.demo)
+    state.monitor = Monitor(settings.max_loaded_models)
+    state.exporter = Exporter(state.store, state.registry, state.monitor)
+    state.jobs = Jobs(state.store, settings, state.monitor.count_training)
+    app.add_middleware(Guard, settings=settings, monitor=state.monitor)
+
+
+@asynccontextmanager
+async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+    with suppress(OSError):  # A service that only prices JSON needs no temporary folder.
+        sweep()
+    # Pricing gains nothing from BLAS threads, and those of several workers would fight for cores.
+    with threadpool_limits(1, "blas"):
+        yield
+    await run_in_threadpool(app.state.jobs.close)
+    app.state.registry.close()
+    app.state.monitor.close()

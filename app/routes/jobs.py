@@ -1,0 +1,30 @@
+"""Follow or cancel a training that was sent with `Prefer: respond-async`."""
+
+from typing import Annotated, cast
+
+from fastapi import APIRouter, Depends, Request
+
+from app.errors import refusals
+from app.job_records import JobStatus
+from app.jobs import Jobs
+
+router = APIRouter(prefix="/jobs", tags=["Jobs"], responses=refusals(404, 503))
+
+
+async def get_jobs(request: Request) -> Jobs:
+    return cast(Jobs, request.app.state.jobs)
+
+
+JobsDep = Annotated[Jobs, Depends(get_jobs)]
+
+
+@router.get("/{id}")
+def read_job(id: str, jobs: JobsDep) -> JobStatus:
+    """A job's stage, progress and cost so far, and in the end its result or error."""
+    return jobs.records.read(id)
+
+
+@router.delete("/{id}", responses=refusals(409))
+def cancel_job(id: str, jobs: JobsDep) -> JobStatus:
+    """Cancel a job. Once this has succeeded, the job saves nothing."""
+    return jobs.records.cancel(id)

@@ -1,0 +1,56 @@
+"""How well a model fits and how far requests have drifted, as JSON or for Prometheus."""
+
+import re
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import Field
+
+from app.dependencies import ModelName, RegistryDep, VersionNumber
+from app.errors import refusals
+from core.estimator import Kind
+from core.report import Fit, Metrics
+
+router = APIRouter(tags=["Monitoring"])
+
+# Clients that want JSON also send a bare `text/plain`, but with JSON beside it.
+SCRAPER = re.compile(r"application/openmetrics-text|text/plain[^,]*;\s*version=")
+SCRAPES: dict[str, object] = {"application/openmetrics-text": {}, "text/plain": {}}
+
+
+class ModelMetrics(Metrics):
+    model: str
+    version: int
+    kind: Kind
+    fit: Fit
+    cost_history: list[float] = Field(description="At the start, then after every few steps.")
+    cost_history_step: int = Field(description="How many steps: 1, up to 10,000 iterations.")
+    drift: dict[str, float | None] = Field(
+        description="Each feature's population stability index, of recent houses against the "
+        "training sales. Under 0.1 is stable, and over 0.25 has moved. Null under 100 houses."
+    )
+    drift_houses: int = Field(description="How many recent houses that is measured on.")
+    warnings: list[str]
+
+
+@router.get(
+    "/metrics",
+    response_model=ModelMetrics,
+    responses=refusals(404, 503) | {200: {"content": SCRAPES}},
+)
+def read_metrics(
+    request: Request,
+    registry: RegistryDep,
+    model: ModelName = "default",
+    version: Annotated[VersionNumber | None, Query(description="Default: the live one.")] = None,
+) -> ModelMetrics | Response:
+    """A version's fit, scores and drift. A Prometheus scraper gets the whole service's metrics."""
+    accept, state = request.headers.get("accept", "").lower(), request.app.state
+    if SCRAPER.search(accept) or ("text/plain" in accept and "json" not in accept):
+        content, media_type = state.exporter.scrape(accept)
+        return Response(content, media_type=media_type)
+    loaded = registry.get(model, version)
+    report = loaded.model.report
+    drift, houses = state.monitor.total().drift(loaded)
+    facts = dict(report) | dict(report.metrics) | {"drift": drift, "drift_houses": houses}
+    return ModelMetrics(model=loaded.name, version=loaded.version, **facts)

@@ -1,0 +1,67 @@
+"""Temporary folders that are emptied once the processes using them are gone, even by `kill -9`.
+
+A process holds a lock on each folder that it uses, and the system lets go of that when it dies.
+"""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from secrets import token_hex
+
+from models_store.bell import private_folder
+
+EMPTY_FOLDER_SECONDS = 3600  # An empty one is kept a while, as proof that its process died.
+
+
+def own_folder() -> Path:
+    """This process's folder, for uploads too large for memory."""
+    folder = _own_folder()
+    if not folder.exists():  # The system's cleaner has been by.
+        _own_folder.cache_clear()
+    return _own_folder()
+
+
+@cache
+def _own_folder() -> Path:
+    return join_folder(f"worker-{token_hex(8)}")
+
+
+def join_folder(name: str) -> Path:
+    """A folder shared with every living process that gives this name."""
+    folder = private_folder() / name
+    folder.mkdir(exist_ok=True)
+    folder.touch()
+    sweep()
+    fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_SH)  # Left open for life.
+    return folder
+
+
+def is_abandoned(folder: Path) -> bool:
+    """Whether the folder is on this machine, and all who used it are dead."""
+    with suppress(OSError), _locked(folder):
+        return True
+    return False
+
+
+def sweep() -> None:
+    for folder in private_folder().glob("*/"):
+        with suppress(OSError), _locked(folder):
+            for file in folder.iterdir():
+                file.unlink()
+            if folder.stat().st_mtime < time.time() - EMPTY_FOLDER_SECONDS:
+                folder.rmdir()
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Raises OSError if the folder is in use."""
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,45 @@
+"""`housefit serve`: uvicorn, set up for speed."""
+
+import os
+
+import uvicorn
+
+from app.access import is_loopback
+from app.logs import JsonFormatter
+from app.settings import Settings
+from core.errors import InputError
+from models_store.store import open_store
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"json": {"()": JsonFormatter}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "loggers": {"uvicorn": {"handlers": ["stderr"], "level": "INFO", "propagate": False}},
+}
+
+
+def serve(settings: Settings) -> None:
+    if not (
+        is_loopback(settings.host) or settings.api_key or settings.read_key or settings.no_auth
+    ):
+        raise InputError(
+            f"Other machines can reach {settings.host}, and no key is set. Set HOUSEFIT_API_KEY, "
+            "or pass --no-auth if a gateway checks clients."
+        )
+    open_store(settings.store)  # A bad location is told once here, not by every worker.
+    os.environ.update(settings.to_environment())
+    uvicorn.run(
+        "app.main:app",
+        host=settings.host,
+        port=settings.port,
+        workers=settings.workers,
+        log_config=LOGGING,
+        access_log=False,  # The guard logs.
+        proxy_headers=False,
+        server_header=False,
+        ws="none",
+        # Longer than a load balancer's usual 60 s, or it may reuse a connection as we close it.
+        timeout_keep_alive=75,
+        timeout_worker_healthcheck=30,  # A worker busy with a huge batch is not a hung one.
+    )

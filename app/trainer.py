@@ -1,0 +1,131 @@
+"""The process that trains, and a worker's handle on it.
+
+The worker sends an Order. The trainer sends any number of Steps, then a Step of SAVING, after
+which it waits for leave to go on. Last comes a Trained, or the error. Until that leave is given,
+killing the trainer leaves the store as it was.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
+from typing import NamedTuple, cast
+
+from app.logs import configure_logs, log
+from app.training import Trained, train_and_save
+from app.uploads import Upload
+from core.errors import HousefitError, StoreError, TooLargeError
+from core.model import Model
+from core.options import Options
+from models_store.store import Store, open_store
+
+# Predictions come first. Niceness is set before the imports, so that their threads inherit it.
+START = "import os; os.nice(10); import app.trainer; app.trainer.serve_orders()"
+SAVING = "saving"
+
+
+class Order(NamedTuple):
+    name: str
+    upload: Upload
+    options: Options
+    promote: bool | None = None
+
+
+class Step(NamedTuple):
+    stage: str
+    progress: float
+    cost: float | None = None
+
+
+class TrainerDiedError(StoreError):
+    pass
+
+
+class Trainer:
+    """A fresh interpreter, since `multiprocessing` would run the user's main script again."""
+
+    def __init__(self, location: str) -> None:
+        self._pipe, far_end = Pipe()
+        with far_end:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", START, str(far_end.fileno()), location],
+                stdin=subprocess.PIPE,
+                pass_fds=[far_end.fileno()],
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            )
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def send(self, message: Order | bool) -> None:
+        try:
+            self._pipe.send(message)
+        except OSError:
+            raise self._died() from None
+
+    def receive(self, seconds: float) -> Step | Trained | HousefitError | None:
+        try:
+            if self._pipe.poll(seconds):
+                return cast(Step | Trained | HousefitError, self._pipe.recv())
+        except (OSError, EOFError):
+            raise self._died() from None
+        return None
+
+    def kill(self) -> None:
+        with self._process, self._pipe:
+            self._process.kill()
+
+    def _died(self) -> TrainerDiedError:
+        self.kill()
+        return TrainerDiedError(
+            f"The training process died (exit status {self._process.returncode}), most often for "
+            "want of memory. Try again, with fewer rows or more memory."
+        )
+
+
+def serve_orders() -> None:
+    """The trainer's whole life."""
+    for ignored in (signal.SIGINT, signal.SIGTERM):  # The worker drains first, then ends this.
+        signal.signal(ignored, signal.SIG_IGN)
+    threading.Thread(target=_die_with_worker, daemon=True).start()
+    configure_logs()
+    pipe, store = Connection(int(sys.argv[1])), open_store(sys.argv[2])
+    with suppress(EOFError, ConnectionError):
+        while True:
+            pipe.send(_fulfil(pipe.recv(), store, pipe))
+            _release_memory()
+
+
+def _die_with_worker() -> None:
+    os.read(sys.stdin.fileno(), 1)  # Returns only once the worker's end has closed.
+    os._exit(0)
+
+
+def _fulfil(order: Order, store: Store, pipe: Connection) -> Trained | HousefitError:
+    from core.training.run import train  # The worker imports this file too, and needs no scipy.
+
+    def fit() -> Model:
+        pipe.send(Step("reading", 0.0))
+        model = train(order.upload.table(), order.options, lambda *step: pipe.send(Step(*step)))
+        pipe.send(Step(SAVING, 1.0, model.report.fit.final_cost))
+        pipe.recv()
+        return model
+
+    try:
+        return train_and_save(store, order.name, fit, order.options, order.promote)
+    except HousefitError as error:
+        return error
+    except MemoryError:
+        return TooLargeError("Training ran out of memory. Use fewer rows or columns.")
+    except Exception:
+        log.exception("The training failed.")
+        return HousefitError("The training failed unexpectedly. The service's log says where.")
+
+
+def _release_memory() -> None:
+    import pyarrow
+
+    pyarrow.default_memory_pool().release_unused()

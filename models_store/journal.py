@@ -1,0 +1,67 @@
+"""Which version of a model is live: a numbered journal of promotions, rollbacks and deletions.
+
+A step is added only under the next free number, and only if that is still free. So steps are
+decided one after another, by any number of writers and with no lock: a version cannot be deleted
+and promoted at once. The last step alone tells the present state.
+"""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from core.errors import StoreError
+from models_store.bell import Bell
+from models_store.names import Numbering, folder_of
+from models_store.objects import Objects
+
+
+class Step(BaseModel, frozen=True):
+    action: Literal["promote", "rollback", "delete"]
+    live: int | None  # After this step.
+    back: int  # The number of the step whose `live` a rollback returns to; 0 for none.
+    deleted: int | None = None
+    at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+
+START = Step(action="promote", live=None, back=0)
+
+
+class DamagedStepError(StoreError):
+    pass
+
+
+class Journal:
+    def __init__(self, objects: Objects, bell: Bell) -> None:
+        self._objects = objects
+        self._bell = bell
+        self._numbering = Numbering(objects)
+
+    def step(self, name: str, number: int) -> Step:
+        if number == 0:
+            return START
+        key = Numbering.key(_folder(name), number)
+        try:
+            return Step.model_validate_json(self._objects.get(key) or b"")
+        except ValidationError:
+            raise DamagedStepError(
+                f"The record of the live version, {key}, is damaged. Promote a version to mend it."
+            ) from None
+
+    def last(self, name: str) -> Step:
+        return self.step(name, self._numbering.highest(_folder(name)))
+
+    def add(self, name: str, decide: Callable[[int], Step]) -> Step:
+        """Add the step that `decide` makes of the last one's number, again if another got in."""
+        while True:
+            number = self._numbering.highest(_folder(name))
+            step = decide(number)
+            key = Numbering.key(_folder(name), number + 1)
+            if self._objects.put_if_absent(key, step.model_dump_json().encode()):
+                self._bell.ring()
+                return step
+
+
+def _folder(name: str) -> str:
+    return f"{folder_of(name)}/journal"

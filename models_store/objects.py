@@ -1,0 +1,125 @@
+"""The few operations that the store asks of a disk or a bucket, and the disk's."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from secrets import token_hex
+from typing import Protocol
+
+from core.errors import StoreError
+
+Names = list[str]
+STALE_DRAFT_SECONDS = 3600
+
+
+class Objects(Protocol):
+    """Byte strings under keys like `a/b/c`. Each is seen whole or not at all.
+
+    Every method raises StoreError when the disk or bucket fails.
+    """
+
+    def put(self, key: str, content: bytes) -> None: ...
+
+    def put_if_absent(self, key: str, content: bytes) -> bool:
+        """Of any number of simultaneous calls for one key, only one returns True."""
+
+    def get(self, key: str) -> bytes | None: ...
+
+    def list(self, folder: str, after: str = "") -> Names:
+        """The names in a folder that sort after `after`, in order."""
+
+    def folders(self) -> Names:
+        """The folders at the top, in any order."""
+
+    def delete(self, key: str) -> None:
+        """Does nothing if the key is absent."""
+
+
+class Disk:
+    """A folder. A file is written and fsynced as a draft, and only then given its name."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def put(self, key: str, content: bytes) -> None:
+        with self._reporting(), self._publishing(key, content) as (draft, path):
+            draft.replace(path)
+
+    def put_if_absent(self, key: str, content: bytes) -> bool:
+        with self._reporting(), self._publishing(key, content) as (draft, path):
+            try:
+                path.hardlink_to(draft)  # Unlike a rename, this never replaces.
+            except FileExistsError:
+                return False
+            return True
+
+    def get(self, key: str) -> bytes | None:
+        with self._reporting(), suppress(FileNotFoundError):
+            return (self.root / key).read_bytes()
+        return None
+
+    def list(self, folder: str, after: str = "") -> Names:
+        with self._reporting(), suppress(FileNotFoundError):
+            names = os.listdir(self.root / folder)  # noqa: PTH208 - a Path for each is 5× slower.
+            return sorted(name for name in names if name > after)
+        return []
+
+    def folders(self) -> Names:
+        with self._reporting():
+            return [name for name in self.list("") if (self.root / name).is_dir()]
+
+    def delete(self, key: str) -> None:
+        with self._reporting():
+            (self.root / key).unlink(missing_ok=True)
+
+    @contextmanager
+    def _publishing(self, key: str, content: bytes) -> Iterator[tuple[Path, Path]]:
+        path, draft = self.root / key, self.root / ".drafts" / token_hex(8)
+        _make_folder(path.parent)
+        _make_folder(draft.parent)
+        _remove_stale(draft.parent)
+        try:
+            with draft.open("xb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            yield draft, path
+            _sync_folder(path.parent)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise StoreError(
+                f"The store's disk failed: {error.strerror}. Stored versions are unharmed. Check "
+                "the free space and permissions of the store's folder, then try again."
+            ) from error
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _sync_folder(folder.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    """A new name survives a power cut only once its folder is synced too."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _remove_stale(drafts: Path) -> None:
+    """Clear away what a killed writer left."""
+    for draft in drafts.iterdir():
+        with suppress(FileNotFoundError):
+            if draft.stat().st_mtime < time.time() - STALE_DRAFT_SECONDS:
+                draft.unlink()

@@ -1,0 +1,148 @@
+"""The versions that one worker holds in memory, kept in step with the store."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from core.demo import demo_model
+from core.errors import NotFoundError, StoreError
+from core.model import Model
+from models_store.journal import Step
+from models_store.names import DEFAULT
+from models_store.store import Store
+
+POLL_SECONDS = 0.5  # How often other machines' promotions are looked for.
+DEMO_VERSION = 0
+
+log = logging.getLogger("housefit")
+Key = tuple[str, int | None]  # A name, and a version or None for the live one.
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    name: str
+    version: int
+    model: Model
+
+
+@dataclass
+class _Entry:
+    loaded: Loaded
+    checksum: str
+    step: Step  # The journal's last, when this was found to be the right version.
+    chime: bytes  # The bell's, just before.
+    used: float
+
+
+class Registry:
+    def __init__(self, store: Store, *, capacity: int = 32, demo: bool = False) -> None:
+        self.has_read_store = False
+        self.store_is_up = True
+        self._store = store
+        self._capacity = capacity
+        self._offers_demo = demo
+        self._entries: dict[Key, _Entry] = {}
+        self._lock = threading.Lock()  # Over changes to the entries.
+        self._loading = [threading.Lock() for _ in range(64)]  # So a crowd loads a model once.
+        self._closed = threading.Event()
+        self._follower: threading.Thread | None = None
+
+    def ready(self, name: str, version: int | None = None) -> Loaded | None:
+        """What `get` would return, if that is known without reading the store. Never blocks."""
+        entry = self._entries.get((name, version))
+        if entry is None or entry.chime != self._store.bell.chime():
+            return None
+        entry.used = time.monotonic()
+        return entry.loaded
+
+    def get(self, name: str, version: int | None = None) -> Loaded:
+        """That version, or else the live one. While the store fails, the last one known."""
+        key = (name, version)
+        if loaded := self.ready(*key):
+            return loaded
+        with self._loading[hash(key) % len(self._loading)]:
+            return self.ready(*key) or self._refresh(key)
+
+    def warm(self) -> None:
+        """Read the store for the first time, and load the default model if it has a sound one."""
+        self._store.models()
+        with suppress(NotFoundError, StoreError):
+            self.get(DEFAULT)
+        self.has_read_store = True
+
+    def held(self) -> list[Loaded]:
+        return [entry.loaded for entry in list(self._entries.values())]
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._follower:
+            self._follower.join(2)
+
+    def demo_for(self, name: str) -> Loaded | None:
+        """The demo, which is version 0 of the default model and is never stored."""
+        return self._demo if self._offers_demo and name == DEFAULT else None
+
+    @cached_property
+    def _demo(self) -> Loaded:
+        return Loaded(DEFAULT, DEMO_VERSION, demo_model())
+
+    def _refresh(self, key: Key) -> Loaded:
+        self._store.bell.listen()
+        chime, entry = self._store.bell.chime(), self._entries.get(key)
+        try:
+            step = self._store.journal.last(key[0])
+            # A deletion is in the journal a moment before its version is gone, hence the chime.
+            if entry is None or entry.step != step or entry.chime != chime:
+                used = entry.used if entry else time.monotonic()
+                entry = _Entry(*self._load(*key, step), step, chime, used)
+                self._keep(key, entry)
+        except NotFoundError:
+            with self._lock:
+                self._entries.pop(key, None)
+            raise
+        except StoreError as error:
+            if entry is None:
+                raise
+            if self.store_is_up:
+                log.error("Still serving what is loaded. %s", error)
+            self.store_is_up, entry.chime = False, chime
+        else:
+            self.store_is_up = True
+        return entry.loaded
+
+    def _load(self, name: str, version: int | None, step: Step) -> tuple[Loaded, str]:
+        wanted = step.live if version is None else version
+        if not wanted and (demo := self.demo_for(name)):
+            return demo, ""
+        if wanted is None:
+            raise NotFoundError(
+                f"Model '{name}' has no live version. POST sales to /train?model={name}, "
+                "or promote a saved version."
+            )
+        checksum = self._store.manifest(name, wanted).sha256
+        for entry in list(self._entries.values()):
+            if (entry.loaded.name, entry.loaded.version, entry.checksum) == (
+                name,
+                wanted,
+                checksum,
+            ):
+                return entry.loaded, checksum
+        return Loaded(name, wanted, self._store.load(name, wanted)), checksum
+
+    def _keep(self, key: Key, entry: _Entry) -> None:
+        with self._lock:
+            self._entries[key] = entry
+            if len(self._entries) > self._capacity:
+                del self._entries[min(self._entries, key=lambda key: self._entries[key].used)]
+            if self._follower is None:
+                self._follower = threading.Thread(target=self._follow, daemon=True)
+                self._follower.start()
+
+    def _follow(self) -> None:
+        while not self._closed.wait(POLL_SECONDS):
+            for key in list(self._entries):
+                with self._loading[hash(key) % len(self._loading)], suppress(NotFoundError):
+                    self._refresh(key)

@@ -1,0 +1,220 @@
+"""Immutable numbered versions of named models, and which version of each is live.
+
+<model>/versions/00000007.joblib    Plain containers and arrays. Creating it claims the number.
+<model>/versions/00000007.json      The manifest. Creating it commits the version.
+<model>/versions/00000007.deleted   A tombstone, which keeps the number taken.
+<model>/journal/00000012.json       A promotion, rollback or deletion.
+"""
+
+import io
+from datetime import UTC, datetime
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import joblib
+from pydantic import BaseModel, ValidationError
+
+from core.errors import ConflictError, NotFoundError, StoreError
+from core.model import Model
+from core.options import Options
+from models_store.bell import Bell, bucket_bell
+from models_store.journal import START, DamagedStepError, Journal, Step
+from models_store.names import Numbering, folder_of, name_of
+from models_store.objects import Disk, Objects
+
+FORMAT = 1
+
+
+class Manifest(BaseModel, frozen=True):
+    format: int
+    created: datetime
+    sha256: str  # Of the joblib file.
+    fingerprint: str  # Of the sales.
+    options: dict[str, Any]
+    report: dict[str, Any]
+
+
+class DamagedVersionError(StoreError):
+    def __init__(self, name: str, version: int, cause: str) -> None:
+        super().__init__(name, version, cause)
+
+    def __str__(self) -> str:
+        name, version, cause = self.args
+        return (
+            f"Version {version} of '{name}' is damaged: {cause}. Other versions are unharmed. "
+            "Restore its files from a backup, or use another version and delete this one."
+        )
+
+
+class Store:
+    def __init__(self, location: str, objects: Objects, bell: Bell) -> None:
+        self.location = location
+        self.objects = objects
+        self.bell = bell
+        self.journal = Journal(objects, bell)
+        self._numbering = Numbering(objects)
+
+    def models(self) -> list[str]:
+        """The names under which a version has ever been saved."""
+        return sorted(filter(None, map(name_of, self.objects.folders())))
+
+    def versions(self, name: str) -> list[int]:
+        files = self._numbering.files(_folder(name))
+        deleted = {number for number, suffix in files if suffix == "deleted"}
+        return [number for number, suffix in files if suffix == "json" and number not in deleted]
+
+    def live(self, name: str) -> int | None:
+        return self.journal.last(name).live
+
+    def save(self, name: str, model: Model, options: Options) -> int:
+        """Store the next version, without making it live."""
+        created, file = datetime.now(UTC), io.BytesIO()
+        # The time makes each file unlike any other, so a bucket's writer can recognise its own.
+        joblib.dump(model.to_plain() | {"created": created.isoformat()}, file)
+        manifest = Manifest(
+            format=FORMAT,
+            created=created,
+            sha256=sha256(file.getvalue()).hexdigest(),
+            fingerprint=model.report.fingerprint,
+            options=options.model_dump(mode="json", exclude_unset=True),
+            report=model.report.model_dump(mode="json"),
+        )
+        version = self._claim(name, file.getvalue())
+        self.objects.put(_key(name, version, "json"), manifest.model_dump_json().encode())
+        return version
+
+    def manifest(self, name: str, version: int) -> Manifest:
+        try:
+            return Manifest.model_validate_json(self._require(name, version))
+        except ValidationError:
+            raise DamagedVersionError(name, version, "its manifest cannot be read") from None
+
+    def load(self, name: str, version: int) -> Model:
+        plain = joblib.load(io.BytesIO(self._verified(name, version)))
+        del plain["created"]
+        return Model.from_plain(plain)
+
+    def promote(self, name: str, version: int) -> None:
+        def decide(number: int) -> Step:
+            try:
+                last = self._settled(name, number)
+            except DamagedStepError:
+                last, number = START, 0
+            self._verified(name, version)
+            return Step(
+                action="promote", live=version, back=last.back if last.live == version else number
+            )
+
+        self.journal.add(name, decide)
+
+    def roll_back(self, name: str) -> int:
+        """Make the previously live version live again, and return it."""
+        if not self.versions(name):
+            raise NotFoundError(f"There is no model '{name}'. GET /models lists those there are.")
+
+        def decide(number: int) -> Step:
+            earlier = self._before(name, self._settled(name, number))
+            if earlier.live is None:
+                raise ConflictError(
+                    f"'{name}' has no earlier live version to go back to. Promote one instead."
+                )
+            self._verified(name, earlier.live)
+            return Step(action="rollback", live=earlier.live, back=earlier.back)
+
+        live = self.journal.add(name, decide).live
+        assert live is not None
+        return live
+
+    def rollback_target(self, name: str) -> int | None:
+        return self._before(name, self.journal.last(name)).live
+
+    def delete(self, name: str, version: int) -> None:
+        def decide(number: int) -> Step:
+            last = self._settled(name, number)
+            self._require(name, version)
+            if last.live == version:
+                raise ConflictError(
+                    f"Version {version} of '{name}' is live. Promote another or roll back first."
+                )
+            return Step(action="delete", live=last.live, back=last.back, deleted=version)
+
+        self.journal.add(name, decide)
+        self._bury(name, version)
+        self.bell.ring()
+
+    def _claim(self, name: str, content: bytes) -> int:
+        while True:
+            version = self._numbering.highest(_folder(name)) + 1
+            if self.objects.put_if_absent(_key(name, version, "joblib"), content):
+                if not self._is_deleted(name, version):
+                    return version
+                self._bury(name, version)  # It was taken and deleted since the listing.
+
+    def _is_deleted(self, name: str, version: int) -> bool:
+        return self.objects.get(_key(name, version, "deleted")) is not None
+
+    def _require(self, name: str, version: int) -> bytes:
+        """The manifest's bytes, of a version that exists."""
+        content = self.objects.get(_key(name, version, "json")) if version < 10**8 else None
+        if content is None or self._is_deleted(name, version):
+            raise NotFoundError(
+                f"Model '{name}' has no version {version}. "
+                f"GET /models/{name}/versions lists those it has."
+            )
+        return content
+
+    def _verified(self, name: str, version: int) -> bytes:
+        """The joblib file. Loading one runs its code, so it must be the very one we wrote."""
+        manifest = self.manifest(name, version)
+        if manifest.format != FORMAT:
+            raise StoreError(
+                f"Version {version} of '{name}' is in format {manifest.format}, and this release "
+                f"reads format {FORMAT}. Upgrade housefit, or use another version."
+            )
+        content = self.objects.get(_key(name, version, "joblib"))
+        if content is None or sha256(content).hexdigest() != manifest.sha256:
+            self._require(name, version)  # Not damaged, if it was deleted meanwhile.
+            raise DamagedVersionError(name, version, "its file is missing or fails its checksum")
+        return content
+
+    def _before(self, name: str, last: Step) -> Step:
+        """The latest earlier step whose version is still there, and is not the live one."""
+        step = self.journal.step(name, last.back)
+        while step.live and (step.live == last.live or self._is_deleted(name, step.live)):
+            step = self.journal.step(name, step.back)
+        return step
+
+    def _settled(self, name: str, number: int) -> Step:
+        """A step, with its deletion carried out: whoever added it may be slow, or dead."""
+        step = self.journal.step(name, number)
+        if step.deleted is not None:
+            self._bury(name, step.deleted)
+        return step
+
+    def _bury(self, name: str, version: int) -> None:
+        self.objects.put_if_absent(_key(name, version, "deleted"), b"")
+        self.objects.delete(_key(name, version, "json"))
+        self.objects.delete(_key(name, version, "joblib"))
+
+
+def _folder(name: str) -> str:
+    return f"{folder_of(name)}/versions"
+
+
+def _key(name: str, version: int, suffix: str) -> str:
+    return Numbering.key(_folder(name), version, suffix)
+
+
+def open_store(location: str) -> Store:
+    """The store in a folder, or at `s3://bucket/prefix`. Nothing is read or written yet."""
+    if "://" not in location:
+        root = Path(location).expanduser().resolve()
+        return Store(str(root), Disk(root), Bell(root / ".bell"))
+    if not location.startswith("s3://"):
+        raise StoreError(f"The store must be a folder or s3://bucket/prefix, not {location}.")
+    try:
+        from models_store.bucket import Bucket
+    except ModuleNotFoundError:
+        raise StoreError("A store in a bucket needs: pip install 'housefit[s3]'") from None
+    return Store(location, Bucket(location), bucket_bell(location.rstrip("/")))
