@@ -1,0 +1,18 @@
+"""`make bench`: housefit beside its peers. docs/benchmarks.md gives the method."""
+
+from benchmarks import serving, training
+from benchmarks.figures import COMPARISONS, report
+
+PARTS = {
+    "single": serving.single,
+    "batches": serving.batches,
+    "flexible": serving.flexible,
+    "start": serving.start,
+    "fit": training.from_arrays,
+    "csv": training.from_csv,
+    "auto": training.auto,
+    "busy": training.while_serving,
+}
+
+if __name__ == "__main__":
+    report(PARTS, COMPARISONS)

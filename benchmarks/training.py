@@ -1,0 +1,89 @@
+"""Training, beside scikit-learn, pandas and LightGBM. Each side may use every core."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from benchmarks import peers
+from benchmarks.figures import Effort, Row, interleaved, timed
+from benchmarks.sales import linear_sales, market_sales, written
+from benchmarks.servers import Request, housefit, prices_in, scratch
+from core.columns.description import Column
+from core.linear.fitting import fit_linear
+from core.options import Options
+from core.partitions import in_memory
+from core.sales import Sales
+
+# From quick and rough to slow and fine. The quickest to reach our accuracy is the peer.
+BOOSTING = [
+    {"objective": "huber", "alpha": 0.2, "num_leaves": leaves, "learning_rate": rate}
+    for leaves, rate in [(255, 0.1), (63, 0.3), (1023, 0.2)]
+]
+
+
+def from_arrays(effort: Effort) -> Iterator[Row]:
+    table = linear_sales(effort.million, 20)
+    houses, draw = table.drop(columns="price"), np.random.default_rng(0).random(len(table))
+    sales = Sales(np.ascontiguousarray(houses.to_numpy().T), table["price"].to_numpy(), draw)
+    columns = [Column(name) for name in houses]
+    fit = partial(fit_linear, columns, sales, in_memory(sales), Options(features="linear"))
+    with scratch() as folder, peers.libraries() as job:
+        table.to_parquet(folder / "sales.parquet")
+        peer = partial(job, "fit_in_memory", folder / "sales.parquet")
+        np.testing.assert_allclose(fit().coefficients[1:], peer()[1], 1e-6)
+        ours, theirs = interleaved(3 * effort.repeats, partial(timed, fit), lambda: peer()[0])
+    work = "Fit 1,000,000 × 20 in memory, linear"
+    yield Row(work, ours, "MinMaxScaler + LinearRegression", theirs, "s", 5)
+
+
+def from_csv(effort: Effort) -> Iterator[Row]:
+    file = written(linear_sales(effort.million, 20), "to_csv")
+    request = Request("/train?features=linear", file, "text/csv")
+    with scratch() as folder, housefit() as server, peers.libraries() as job:
+        (folder / "sales.csv").write_bytes(file)
+        found = server.send(request).json()["coefficients"]
+        np.testing.assert_allclose(list(found.values()), job("fit_csv", folder / "sales.csv"), 1e-6)
+        ours, theirs = interleaved(
+            effort.repeats,
+            partial(timed, server.send, request),
+            partial(timed, job, "fit_csv", folder / "sales.csv"),
+        )
+    work = "1,000,000 × 20 as CSV through `/train`, linear"
+    yield Row(work, ours, "pandas + scikit-learn", theirs, "s", 2)
+
+
+def auto(effort: Effort) -> Iterator[Row]:
+    request = Request.parquet("/train", market_sales(effort.million))
+    test = market_sales(20_000, seed=1)
+    with scratch() as folder, housefit() as server, peers.libraries() as job:
+        (folder / "sales.parquet").write_bytes(request.body)
+        test.to_parquet(folder / "test.parquet")
+        patience = 1.5 * timed(server.send, request)
+        prices = prices_in(server.send(Request.arrow("/predict", test.drop(columns="price"))))
+        goal = float(np.mean(abs(np.log(prices / test["price"]))))
+
+        best, best_error = BOOSTING[0], np.inf
+        for settings in BOOSTING:
+            seconds, error = job("boost_until", folder, settings, goal, patience)
+            if max(error, goal) <= max(best_error, goal) and (error > goal or seconds < patience):
+                best, best_error, patience = settings, error, min(seconds, patience)
+        ours, theirs = interleaved(
+            effort.repeats,
+            partial(timed, server.send, request),
+            lambda: job("boost_until", folder, best, max(goal, best_error), np.inf)[0],
+        )
+    work = f"1,000,000 sales through `/train`, `auto` (error {goal:.2%})"
+    stopped = ", stopped short" if best_error > goal else ""
+    yield Row(work, ours, f"One LightGBM fit (error {best_error:.2%}{stopped})", theirs, "s", 1)
+
+
+def while_serving(effort: Effort) -> Iterator[Row]:
+    sales = market_sales(effort.million)
+    upload = Request("/train?model=large", written(sales, "to_csv"), "text/csv")
+    house = Request.json("/predict", sales.dropna().drop(columns="price").iloc[0].to_dict())
+    with housefit() as server:
+        server.send(Request.parquet("/train", sales[:20_000]))
+        busy = server.load(house, 16, 900, during=partial(server.send, upload))
+    work = "One house, 16 connections, while 1,000,000 sales train: p99"
+    yield Row(work, busy.p99_ms, "The limit", 25, "ms", 1)
