@@ -7,8 +7,9 @@ from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
 from app.settings import Settings
+from models_store.names import DEFAULT, NAME_PATTERN
 from models_store.registry import Loaded, Registry
-from models_store.store import NAME_PATTERN, Store
+from models_store.store import Store
 
 ModelName = Annotated[
     str, Field(pattern=NAME_PATTERN, description="The model's name: one per city, say.")
@@ -40,7 +41,7 @@ async def load(registry: Registry, name: str, version: int | None = None) -> Loa
 
 async def get_loaded(
     registry: RegistryDep,
-    model: ModelName = "default",
+    model: ModelName = DEFAULT,
     version: Annotated[VersionNumber | None, Query(description="Default: the live one.")] = None,
 ) -> Loaded:
     return await load(registry, model, version)

@@ -52,8 +52,13 @@ class InvalidInput(BaseModel):
     detail: list[Fault]
 
 
+class InferenceError(BaseModel):
+    """A refusal under /v2."""
+
+    error: str
+
+
 MEANINGS = {
-    400: "The request is malformed.",
     401: "A key is needed, or the key is wrong.",
     403: "This key, origin or host may not do that.",
     404: "No such model, version or job.",
@@ -138,16 +143,16 @@ async def handle(request: Request, error: Exception) -> Response:
             return refuse(path, 422, [_located(problem, request) for problem in first])
         case RequestValidationError():
             return refuse(path, 422, problems_of(error.errors()))
+        case HTTPException(status_code=404, detail="Not Found"):
+            return refuse(path, 404, "No route has this path. /docs lists them all.")
         case HTTPException():
             return refuse(path, error.status_code, error.detail, error.headers)
         case ClientDisconnect():
             return refuse(path, 400, "The connection closed before the whole body had arrived.")
-        case HousefitError():
-            status = next((STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES), 500)
-            return refuse(path, status, str(error), {"Retry-After": "5"} if status == 429 else None)
-    return refuse(path, 500, "The service failed. Its log has the cause, under this request's id.")
+    status = next((STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES), 500)
+    return refuse(path, status, str(error), {"Retry-After": "5"} if status == 429 else None)
 
 
 def handle_errors(app: FastAPI) -> None:
-    for kind in (HousefitError, RequestValidationError, HTTPException, ClientDisconnect, Exception):
+    for kind in (HousefitError, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, handle)

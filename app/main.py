@@ -6,10 +6,11 @@ from fastapi import FastAPI
 
 from app.errors import handle_errors, refusals
 from app.operations import equip, lifespan
-from app.routes import health, jobs, metrics, versions
+from app.routes import docs, evaluate, health, inference, jobs, metrics, train, versions
+from app.routes.predict import predict_route
 from app.settings import Settings
 
-ROUTERS = (metrics, versions, jobs, health)
+ROUTERS = (train, evaluate, metrics, versions, jobs, health, inference, docs)
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -19,6 +20,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         title="housefit",
         summary="Train on house sales, price houses and read how well the model fits.",
         version=version("housefit"),
+        routes=[predict_route()],  # First, since routes are tried in order.
+        openapi_url=None,  # app.routes.docs serves it, for the live model.
         lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,
         # FastAPI's own telemetry would record validation failures, and so house data.

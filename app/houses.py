@@ -1,0 +1,193 @@
+"""JSON houses as numbers, by a pydantic schema made from the model's own columns.
+
+The schema settles names and types. Blanks, signs and ranges are checked by `Model.price`.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache, partial
+from itertools import islice
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from pydantic_core import CoreSchema, SchemaValidator, ValidationError, core_schema
+
+from app.errors import MAX_PROBLEMS
+from app.json_slices import is_list
+from app.parameters import nearest
+from core.columns.description import Column, Description, fold
+from core.errors import InputError, Problem
+from core.sales import Floats
+from models_store.registry import Loaded
+
+BATCH_CELLS = 32_768  # Read, priced and written at once.
+NUMERIC = ("number", "latitude", "longitude")
+
+Problems = dict[int, list[Problem]]  # By row.
+
+
+class Batch(NamedTuple):
+    houses: Floats  # (features, houses)
+    problems: Problems
+
+
+class HouseSchema:
+    def __init__(self, description: Description) -> None:
+        features = description.features
+        passing = [*description.ignored, description.target.name]
+        self._features = {column.name: column for column in features}
+        self._names = frozenset([*self._features, *passing])
+        self._by_fold = {fold(name): name for name in [*passing, *self._features]}
+        self._advise = lru_cache(64)(
+            partial(nearest, known={fold(name): name for name in self._features})
+        )
+        self._batch_rows = BATCH_CELLS // len(features)
+        cells = {column.name: _cell_schema(column) for column in features}
+        self._house = SchemaValidator(_house_schema(cells))
+        self._cell = {name: SchemaValidator(cell) for name, cell in cells.items()}
+        self._cells = {
+            name: SchemaValidator(core_schema.list_schema(cell, fail_fast=True))
+            for name, cell in cells.items()
+        }
+
+    def house(self, sent: object) -> list[float]:
+        """One house's features, in order."""
+        if not isinstance(sent, dict):
+            message = 'A house is a JSON object of named fields, such as {"area": 88}.'
+            raise InputError(Problem(message, (), "dict_type"))
+        if not self._names.issuperset(sent):
+            sent = self._renamed(sent)
+        try:
+            return list(self._house.validate_python(sent).values())
+        except ValidationError as error:
+            raise InputError(*_cell_problems(error)) from None
+
+    def rows(self, sent: Iterable[object]) -> Iterator[Batch]:
+        blank, rest = [math.nan] * len(self._features), iter(sent)
+        while some := list(islice(rest, self._batch_rows)):
+            houses, problems = [], {}
+            for row, house in enumerate(some):
+                try:
+                    houses.append(self.house(house))
+                except InputError as error:
+                    houses.append(blank)
+                    problems[row] = [each._replace(loc=(row, *each.loc)) for each in error.problems]
+            yield Batch(stacked(houses), problems)
+
+    def columns(self, sent: Mapping[str, Any]) -> Iterator[Batch]:
+        """Each column is a list, an iterator or an array of cells."""
+        sent = self._renamed(sent)
+        for name, cells in sent.items():
+            if not is_list(cells) and not isinstance(cells, np.ndarray):
+                raise InputError(Problem("Send a list, with one value per house.", (name,)))
+        start, size = 0, self._batch_rows
+        while True:
+            some = {name: _next_cells(cells, start, size) for name, cells in sent.items()}
+            if not (count := _common_length(some)):
+                return
+            yield self._batch_of_columns(some, count)
+            start += size
+
+    def _batch_of_columns(self, sent: Mapping[str, Any], count: int) -> Batch:
+        batch = Batch(np.empty((len(self._features), count)), {})
+        for values, name in zip(batch.houses, self._features, strict=True):
+            values[:] = self._column(name, sent[name], batch.problems) if name in sent else np.nan
+        return batch
+
+    def _column(self, name: str, cells: Any, problems: Problems) -> Any:
+        if isinstance(cells, np.ndarray):  # A tensor has no null, so NaN stands for one.
+            if cells.dtype != bool and self._features[name].kind in NUMERIC:
+                return cells
+            cells = np.where(np.isnan(cells), np.array(None), cells).tolist()
+        try:
+            return self._cells[name].validate_python(cells)
+        except ValidationError:
+            return [self._one_cell(name, row, cell, problems) for row, cell in enumerate(cells)]
+
+    def _one_cell(self, name: str, row: int, cell: object, problems: Problems) -> Any:
+        try:
+            return self._cell[name].validate_python(cell)
+        except ValidationError as error:
+            problems.setdefault(row, []).append(_cell_problems(error)[0]._replace(loc=(row, name)))
+            return math.nan
+
+    def _renamed(self, sent: Mapping[str, Any]) -> dict[str, Any]:
+        """The same fields under the model's own spelling of their names."""
+        renamed, problems = {}, []
+        for given, value in sent.items():
+            name = given if given in self._names else self._by_fold.get(fold(given))
+            if name is None:
+                message = f"The model has no field '{given}'. {self._advise(fold(given)[:200])}"
+                problems.append(Problem(message, (given,), "extra_forbidden"))
+            elif name in renamed:
+                problems.append(Problem(f"'{name}' is given twice. Send it once.", (given,)))
+            else:
+                renamed[name] = value
+            if len(problems) == MAX_PROBLEMS:
+                break
+        if problems:
+            raise InputError(*problems)
+        return renamed
+
+
+_schemas: WeakKeyDictionary[Loaded, HouseSchema] = WeakKeyDictionary()
+
+
+def schema_of(loaded: Loaded) -> HouseSchema:
+    """Made once, and kept for as long as the version is loaded."""
+    if (schema := _schemas.get(loaded)) is None:
+        schema = _schemas[loaded] = HouseSchema(loaded.model.description)
+    return schema
+
+
+def stacked(houses: list[list[float]]) -> Floats:
+    return np.array(houses, np.float64).T.copy()
+
+
+def _cell_schema(column: Column) -> CoreSchema:
+    """A plain number is itself. Any other cell is read as it would be in a file."""
+
+    def read(cell: object) -> float:
+        if isinstance(cell, float) and math.isnan(cell):
+            raise ValueError(f"'{column.name}' is NaN. Send a value, or null for a blank.")
+        return column.read(cell)
+
+    as_in_a_file = core_schema.no_info_plain_validator_function(read)
+    if column.kind not in NUMERIC:
+        return as_in_a_file
+    number = core_schema.float_schema(strict=True, allow_inf_nan=False)
+    return core_schema.union_schema([number, as_in_a_file], mode="left_to_right")
+
+
+def _house_schema(cells: Mapping[str, CoreSchema]) -> CoreSchema:
+    """Gives every feature, in the model's order, and nothing else."""
+    return core_schema.typed_dict_schema(
+        {
+            name: core_schema.typed_dict_field(
+                core_schema.with_default_schema(cell, default=math.nan), required=False
+            )
+            for name, cell in cells.items()
+        }
+    )
+
+
+def _cell_problems(error: ValidationError) -> list[Problem]:
+    """What `Column.read` said. That the cell is no plain number goes without saying."""
+    return [
+        Problem(str(each["ctx"]["error"]), each["loc"][:1])
+        for each in error.errors(include_input=False)
+        if each["type"] == "value_error"
+    ]
+
+
+def _next_cells(cells: Any, start: int, size: int) -> Any:
+    return list(islice(cells, size)) if isinstance(cells, Iterator) else cells[start : start + size]
+
+
+def _common_length(columns: Mapping[str, Any]) -> int:
+    if len(lengths := {len(cells): name for name, cells in columns.items()}) > 1:
+        short, long = lengths[min(lengths)], lengths[max(lengths)]
+        message = f"'{short}' has fewer values than '{long}'. Send one value per house in each."
+        raise InputError(Problem(message, (short,)))
+    return max(lengths, default=0)

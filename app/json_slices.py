@@ -1,0 +1,140 @@
+"""JSON of any size, read and written a slice at a time.
+
+A parser holds the interpreter's lock until it is done, which stalls every other request, and
+makes objects ten times the size of the text. So a large document is first cut at its commas.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+from pydantic_core import from_json
+
+from core.errors import InputError, Problem, TooLargeError
+from core.limits import MAX_COLUMNS
+
+SLICE = 256 * 1024  # Bytes scanned or parsed at once: about a millisecond's work.
+MAX_DEPTH = 4  # Of a value larger than a slice. The parser refuses any nested over 1,024 deep.
+OPENING = re.compile(rb"\s*(.?)")
+MEMBER = re.compile(rb'\s*("(?:[^"\\]|\\.){0,1000}+")\s*:')
+IS_MARK = bytes(byte in b'"[]{},' for byte in range(256))  # A table for bytes.translate.
+DEEPENS = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)])
+
+
+def load(text: memoryview, depth: int = 0) -> Any:
+    """As `json.loads`, except that a large list is an iterator, parsed as it is used."""
+    if len(text) <= SLICE:
+        return _parse(text)
+    if depth < MAX_DEPTH and _opening(text) == b"{":
+        return _members(_inside(text, b"{", b"}"), depth + 1)
+    if depth < MAX_DEPTH and _opening(text) == b"[":
+        return chain.from_iterable(_items(_inside(text, b"[", b"]"), depth + 1))
+    raise TooLargeError(
+        f"A JSON value of over {SLICE // 1024} kB is no list or object, or is nested too deeply. "
+        'Send a list of objects, {"rows": [...]} or {"columns": {...}}.'
+    )
+
+
+def is_list(value: object) -> bool:
+    return isinstance(value, (list, chain))
+
+
+def _parse(text: bytes | memoryview) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        pass
+    try:  # This parser lets NaN and infinities in, so that they are refused by row and field.
+        return from_json(bytes(text))
+    except ValueError as error:
+        raise _malformed(str(error)) from None
+
+
+def _opening(text: memoryview) -> bytes:
+    found = OPENING.match(text[:SLICE])
+    return found[1] if found else b""
+
+
+def _inside(text: memoryview, opener: bytes, closer: bytes) -> memoryview:
+    tail = bytes(text[-SLICE:]).rstrip()
+    if not tail.endswith(closer):
+        raise _malformed(f"it lacks a closing {closer.decode()}")
+    return text[bytes(text[:SLICE]).find(opener) + 1 : len(text) - SLICE + len(tail) - 1]
+
+
+def _members(inside: memoryview, depth: int) -> dict[str, Any]:
+    cuts = [-1]
+    for commas in _commas(inside):
+        cuts += commas.tolist()
+        if len(cuts) > MAX_COLUMNS:
+            raise TooLargeError(f"A JSON object has over {MAX_COLUMNS:,} names. Send fewer.")
+    members = {}
+    for start, end in pairwise([*cuts, len(inside)]):
+        if not (name := MEMBER.match(inside, start + 1, end)):
+            raise _malformed("expected a name in double quotes and a colon")
+        members[_parse(name[1])] = load(inside[name.end() : end], depth)
+    return members
+
+
+def _items(inside: memoryview, depth: int) -> Iterator[list[Any]]:
+    """Cut at the first and last comma of each block: what lies between blocks is one item."""
+    cuts = {int(at) for commas in _commas(inside) for at in (*commas[:1], *commas[-1:])}
+    for start, end in pairwise([-1, *sorted(cuts), len(inside)]):
+        piece = inside[start + 1 : end]
+        if not _opening(piece):
+            raise _malformed("a list has a comma too many")
+        yield [load(piece, depth)] if len(piece) > SLICE else _parse(b"[%b]" % piece)
+
+
+def _commas(text: memoryview) -> Iterator[NDArray[np.intp]]:
+    """The offsets of the commas outside any string, list or object, for each block in turn."""
+    depth, quotes, escape = 0, 0, b""
+    for start in range(0, len(text), SLICE):
+        block, offset = escape + text[start : start + SLICE], start - len(escape)
+        if b"\\" in block:
+            block = block.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+        escape = b"\\" if block.endswith(b"\\") else b""
+        at = np.frombuffer(block.translate(IS_MARK), np.bool_).nonzero()[0]
+        if len(at):
+            marks = np.frombuffer(block, np.uint8)[at]
+            quotes_so_far = quotes + np.cumsum(marks == ord('"'))
+            outside = quotes_so_far & 1 == 0
+            depths = depth + np.cumsum(DEEPENS[marks] * outside)
+            yield offset + at[outside & (depths == 0) & (marks == ord(","))]
+            depth, quotes = depths[-1], quotes_so_far[-1]
+
+
+def _malformed(cause: str) -> InputError:
+    advice = "Correct it or, if it is a CSV file, send `Content-Type: text/csv`."
+    return InputError(Problem(f"The body is not valid JSON: {cause}. {advice}", (), "json_invalid"))
+
+
+class SlicedList:
+    """A long list, written as it grows."""
+
+    def __init__(self) -> None:
+        self.pieces: list[bytes] = []
+
+    def extend(self, items: list[Any] | NDArray[Any]) -> None:
+        if len(items):
+            text = orjson.dumps(items, option=orjson.OPT_SERIALIZE_NUMPY)
+            self.pieces += [b",", text[1:-1]]
+
+
+def dump(value: object) -> list[bytes]:
+    """Pieces that make up the JSON of `value`, which may hold a SlicedList anywhere."""
+    lists: list[SlicedList] = []
+
+    def hold_place(sliced: SlicedList) -> orjson.Fragment:
+        lists.append(sliced)
+        return orjson.Fragment(b"[\0]")  # JSON never holds a bare NUL.
+
+    first, *others = orjson.dumps(value, default=hold_place).split(b"\0")
+    pieces = [first]
+    for sliced, after in zip(lists, others, strict=True):
+        pieces += [*sliced.pieces[1:], after]
+    return pieces

@@ -1,0 +1,94 @@
+"""OpenAPI for the routes that read their own bodies, which FastAPI therefore cannot describe."""
+
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import models_json_schema
+
+from app.replies import FILE_TYPES, JSON
+
+Json = dict[str, Any]
+
+EXCEL_TYPES = (
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "application/vnd.ms-excel",
+)
+FILE = {"type": "string", "format": "binary"}
+CELL = {"type": ["number", "string", "boolean", "null"]}
+
+
+def reference(name: str) -> Json:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def schemas_of(*models: type[BaseModel]) -> Json:
+    """These models and their parts, by name."""
+    template = reference("{model}")["$ref"]
+    _, found = models_json_schema([(each, "validation") for each in models], ref_template=template)
+    return dict(found["$defs"])
+
+
+def list_of(items: Json) -> Json:
+    return {"type": "array", "items": items}
+
+
+def object_of(required: Json, optional: Json | None = None) -> Json:
+    return {"type": "object", "properties": required | (optional or {}), "required": [*required]}
+
+
+def options_of(schema: type[BaseModel]) -> Json:
+    """Each option's schema, with its default moved into the description.
+
+    Swagger UI and generated clients send every default that they know, which would then conflict
+    with the same option given in the body.
+    """
+    options = {}
+    for name, option in schema.model_json_schema()["properties"].items():
+        default, choices = option.pop("default", None), option.pop("anyOf", [{}])
+        if default not in (None, []):
+            option["description"] += f" Default: `{str(default).lower()}`."
+        options[name] = choices[0] | {key: option[key] for key in option if key != "title"}
+    return options
+
+
+def reading_its_own(body: str, options: type[BaseModel]) -> Json:
+    """The `openapi_extra` of a route that takes options, and a file or the JSON schema `body`."""
+    content = {
+        JSON: {"schema": reference(body)},
+        "multipart/form-data": {"schema": reference("FileForm")},
+    }
+    files = (*FILE_TYPES, *EXCEL_TYPES, "application/octet-stream")
+    return {
+        "parameters": [
+            {
+                "name": name,
+                "in": "query",
+                "description": option.pop("description"),
+                "schema": option,
+            }
+            for name, option in options_of(options).items()
+        ],
+        "requestBody": {
+            "required": True,
+            "description": "JSON, or a file sent raw or in a form; gzipped or not. Options may "
+            "also go beside `rows`, or in the form's other fields.",
+            "content": content | {media_type: {"schema": FILE} for media_type in files},
+        },
+    }
+
+
+def body_schemas(train_options: type[BaseModel]) -> Json:
+    """The bodies that those routes refer to. `House` gets its fields from the live model."""
+    rows = {"rows": list_of(reference("Sale"))}
+    columns = {"type": "object", "additionalProperties": list_of(CELL)}
+    forms = [reference("House"), reference("HouseRows"), reference("HouseColumns")]
+    return {
+        "FileForm": object_of({"file": FILE}),
+        "Sale": {"type": "object", "additionalProperties": CELL},
+        "Sales": object_of(rows, options_of(train_options)),
+        "LabelledSales": object_of(rows),
+        "House": {"type": "object", "additionalProperties": CELL},
+        "HouseRows": object_of({"rows": list_of(reference("House"))}),
+        "HouseColumns": object_of({"columns": columns}),
+        "Houses": {"anyOf": [*forms, list_of(reference("House"))]},
+    }

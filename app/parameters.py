@@ -1,0 +1,93 @@
+"""Options from the query, a form and a JSON body, read by one schema. None is ever ignored."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from functools import cache
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from app.dependencies import ModelName, VersionNumber
+from app.errors import MAX_PROBLEMS, problems_of
+from core.errors import InputError, Problem
+from models_store.names import DEFAULT
+
+Schema = TypeVar("Schema", bound=BaseModel)
+Encoding = Annotated[
+    str | None,
+    Field(description="A text file's encoding. Default: the Content-Type's charset, else UTF-8."),
+]
+
+
+class ReadingOptions(BaseModel):
+    """Which version is to be used on the body."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    model: ModelName = DEFAULT
+    version: VersionNumber | None = Field(None, description="Default: the live one.")
+    encoding: Encoding = None
+
+
+def nearest(name: str, known: Mapping[str, str]) -> str:
+    """Advice on a wrong name. `known` gives each name to show, by the key to compare with."""
+    if close := get_close_matches(name[:200], known, n=1):
+        return f"Did you mean '{known[close[0]]}'?"
+    return f"Use one of: {', '.join(known.values())}."
+
+
+def read_options(
+    schema: type[Schema],
+    texts: Iterable[tuple[str, str]],
+    values: Mapping[str, Any] | None = None,
+) -> Schema:
+    """Validate `texts`, from the query and a form, together with `values`, from JSON."""
+    given = [*_gathered(schema, texts), *(values or {}).items()]
+    merged = dict(given)
+    _refuse_unknown(schema, merged)
+    options = _validated(schema, merged)
+    for name, value in given:
+        if value != merged[name] and _validated(schema, merged | {name: value}) != options:
+            message = f"The option '{name}' is given twice, with different values. Give it once."
+            raise InputError(Problem(message, (name,), "conflict"))
+    return options
+
+
+def _gathered(schema: type[BaseModel], texts: Iterable[tuple[str, str]]) -> list[tuple[str, Any]]:
+    """Repeats of an option that takes several values become one list."""
+    single, lists = [], dict[str, list[str]]()
+    for name, text in texts:
+        if (item_type := _list_options(schema).get(name)) is None:
+            single.append((name, text))
+        else:  # A comma may be part of a column's name, but not of a number.
+            lists.setdefault(name, []).extend(text.split(",") if item_type == "number" else [text])
+    return [*single, *lists.items()]
+
+
+@cache
+def _list_options(schema: type[BaseModel]) -> dict[str, str]:
+    """The JSON type of the items of each option that takes a list."""
+    return {
+        name: choice["items"]["type"]
+        for name, option in schema.model_json_schema().get("properties", {}).items()
+        for choice in option.get("anyOf", [option])
+        if choice.get("type") == "array"
+    }
+
+
+def _refuse_unknown(schema: type[BaseModel], given: Iterable[str]) -> None:
+    known = {name: name for name in schema.model_fields}
+    if unknown := [name for name in given if name not in known][:MAX_PROBLEMS]:
+        raise InputError(
+            *(
+                Problem(f"No option is called '{name}'. {nearest(name, known)}", (name,), "unknown")
+                for name in unknown
+            )
+        )
+
+
+def _validated(schema: type[Schema], given: Mapping[str, Any]) -> Schema:
+    try:
+        return schema.model_validate(given)
+    except ValidationError as error:
+        raise InputError(*problems_of(error.errors(include_input=False))) from None

@@ -1,0 +1,42 @@
+"""POST /evaluate."""
+
+from fastapi import APIRouter, Request
+from starlette.concurrency import run_in_threadpool
+
+from app.dependencies import RegistryDep, load
+from app.errors import refusals
+from app.openapi import reading_its_own
+from app.parameters import ReadingOptions
+from app.predictions import Named
+from app.submissions import receive_sales
+from app.uploads import Upload
+from core.report import Evaluation
+from models_store.registry import Loaded
+
+router = APIRouter(tags=["Training and pricing"])
+
+
+class Evaluated(Evaluation, Named):
+    """The scores of a version on the sales sent."""
+
+
+@router.post(
+    "/evaluate",
+    responses=refusals(404, 413, 503),
+    openapi_extra=reading_its_own("LabelledSales", ReadingOptions),
+)
+async def evaluate(request: Request, registry: RegistryDep) -> Evaluated:
+    """Score a version on sales with known prices. Nothing is stored."""
+    upload, options = await receive_sales(request, ReadingOptions)
+    try:
+        loaded = await load(registry, options.model, options.version)
+        return await run_in_threadpool(_evaluate, loaded, upload)
+    finally:
+        upload.discard()
+
+
+def _evaluate(loaded: Loaded, upload: Upload) -> Evaluated:
+    from core.evaluation import evaluate  # It needs pyarrow, which a worker loads only on demand.
+
+    scores = evaluate(loaded.model, upload.table())
+    return Evaluated(model=loaded.name, version=loaded.version, **dict(scores))

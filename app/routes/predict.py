@@ -1,0 +1,127 @@
+"""POST /predict.
+
+FastAPI's work for each request would cost more than the price does, so this route is a plain ASGI
+callable. It sits behind the same guard and error handler as every other.
+"""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any
+
+import orjson
+from fastapi.routing import APIRoute
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import QueryParams
+from starlette.types import Receive, Scope, Send
+
+from app import json_slices
+from app.dependencies import load
+from app.errors import refusals
+from app.houses import schema_of
+from app.openapi import FILE, reading_its_own
+from app.parameters import read_options
+from app.predictions import PredictOptions, PricedColumns, PricedHouse, PricedRows, Pricer
+from app.replies import FILE_TYPES, JSON, preferred, send_pieces
+from app.ticks import price_with_others
+from app.uploads import Upload, receive_upload
+
+ON_THE_LOOP = 2048  # Bytes of a list of houses that cost less to price than to hand to a thread.
+
+
+async def predict(scope: Scope, receive: Receive, send: Send) -> None:
+    upload = await receive_upload(scope, receive)
+    try:
+        wanted = preferred(dict(scope["headers"]).get(b"accept", b""))
+        if upload.is_attached or wanted in FILE_TYPES or not upload.is_json():
+            pricer = await _pricer(scope, upload.fields)
+            pieces, media_type = await run_in_threadpool(_price_file, pricer, upload, wanted)
+        else:
+            pieces, media_type = await _price_json(scope, upload.content()), JSON
+    finally:
+        upload.discard()
+    await send_pieces(send, pieces, media_type)
+
+
+async def _price_json(scope: Scope, text: memoryview) -> list[bytes]:
+    is_small = len(text) <= json_slices.SLICE
+    sent = json_slices.load(text) if is_small else await run_in_threadpool(json_slices.load, text)
+    form = _form_of(sent)
+    if form is None:
+        pricer = await _pricer(scope)
+        prediction = await price_with_others(pricer, schema_of(pricer.loaded).house(sent))
+        return [orjson.dumps(prediction | pricer.named)]
+    beside = sent if isinstance(sent, dict) else {form: sent}
+    houses = beside.pop(form)
+    pricer = await _pricer(scope, (), beside)
+    if len(text) <= ON_THE_LOOP:
+        return _price_many(pricer, form, houses)
+    return await run_in_threadpool(_price_many, pricer, form, houses)
+
+
+def _form_of(sent: object) -> str | None:
+    """None for one house, which may well have a field called `rows` or `columns`."""
+    if not isinstance(sent, dict):
+        return "rows" if json_slices.is_list(sent) else None
+    if "rows" in sent and json_slices.is_list(sent["rows"]):
+        return "rows"
+    return "columns" if isinstance(sent.get("columns"), dict) else None
+
+
+def _price_many(pricer: Pricer, form: str, houses: Any) -> list[bytes]:
+    schema = schema_of(pricer.loaded)
+    if form == "rows":
+        return json_slices.dump(pricer.as_rows(pricer.price_all(schema.rows(houses))))
+    return json_slices.dump(pricer.as_columns(pricer.price_all(schema.columns(houses))))
+
+
+def _price_file(pricer: Pricer, upload: Upload, wanted: str | None) -> tuple[list[bytes], str]:
+    from core.pricing import price_table, write_prices  # A worker loads pyarrow only on demand.
+
+    options = pricer.options
+    table = upload.table(options.encoding)
+    skip = options.on_error == "skip"
+    prices = price_table(pricer.loaded.model, table, skip=skip, **options.for_pricing)
+    pricer.observe(prices)
+    if wanted == JSON:
+        return json_slices.dump(pricer.as_rows([prices])), JSON
+    body, media_type = write_prices(table, prices, wanted)
+    return [body], media_type
+
+
+async def _pricer(
+    scope: Scope, fields: Iterable[tuple[str, str]] = (), beside: Mapping[str, Any] | None = None
+) -> Pricer:
+    if fields or beside:
+        texts = [*QueryParams(scope["query_string"]).multi_items(), *fields]
+        options = read_options(PredictOptions, texts, beside)
+    else:
+        options = _query_options(scope["query_string"])
+    state = scope["app"].state
+    loaded = await load(state.registry, options.model, options.version)
+    return Pricer(loaded, options, state.monitor)
+
+
+@lru_cache(maxsize=256)
+def _query_options(query: bytes) -> PredictOptions:
+    return read_options(PredictOptions, QueryParams(query).multi_items())
+
+
+def predict_route() -> APIRoute:
+    """FastAPI routes to it and describes it, but does not wrap it."""
+    files = {media_type: {"schema": FILE} for media_type in FILE_TYPES}
+    route = APIRoute(
+        "/predict",
+        lambda: None,
+        methods=["POST"],
+        name="predict",
+        operation_id="predict",
+        tags=["Training and pricing"],
+        description="Price one house, a list, columns or a file. The reply takes the same form. "
+        "A file comes back with its prices added, unless `Accept` asks for another format.",
+        response_model=PricedHouse | PricedRows | PricedColumns,
+        response_description="The prices.",
+        responses={200: {"content": files}} | refusals(401, 403, 404, 413, 422, 503),
+        openapi_extra=reading_its_own("Houses", PredictOptions),
+    )
+    route.app = predict
+    return route

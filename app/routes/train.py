@@ -1,0 +1,49 @@
+"""POST /train."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Request, Response
+from starlette.concurrency import run_in_threadpool
+
+from app.errors import refusals
+from app.job_records import JobStatus
+from app.replies import JSON
+from app.routes.jobs import JobsDep
+from app.submissions import SALES_BODY, TrainOptions, receive_sales
+from app.trainer import Order
+from app.training import Trained
+
+ACCEPTED = {"model": JobStatus, "description": "Queued. `Location` names the job."}
+
+router = APIRouter(tags=["Training and pricing"])
+
+
+@router.post(
+    "/train",
+    status_code=201,
+    response_model=Trained,
+    response_description="Saved. `Location` names the version.",
+    responses={202: ACCEPTED, **refusals(413, 429, 503)},
+    openapi_extra=SALES_BODY,
+)
+async def train(
+    request: Request,
+    jobs: JobsDep,
+    prefer: Annotated[str, Header(description="`respond-async` answers at once with a job.")] = "",
+) -> Response:
+    """Fit a model to sales, and save it as the next version."""
+    jobs.check_room()
+    upload, options = await receive_sales(request, TrainOptions)
+    order = Order(options.model, upload, options.for_fitting(), options.promote)
+    later = "respond-async" in prefer.lower()
+    job = await run_in_threadpool(jobs.submit, order, tracked=later)
+    root = request.scope.get("root_path", "")
+    if later:
+        headers = {
+            "Location": f"{root}/jobs/{job.status.id}",
+            "Preference-Applied": "respond-async",
+        }
+        return Response(job.status.model_dump_json(), 202, headers, JSON)
+    trained = await job.result()
+    location = f"{root}/models/{trained.model}/versions/{trained.version}"
+    return Response(trained.model_dump_json(), 201, {"Location": location}, JSON)

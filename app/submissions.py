@@ -1,0 +1,75 @@
+"""Sales sent to be trained on: the upload, and the options from wherever they were given."""
+
+from collections.abc import AsyncIterator
+from typing import Annotated, Any, NamedTuple, TypeVar
+
+from fastapi import Depends, Request
+from pydantic import Field
+from starlette.concurrency import run_in_threadpool
+
+from app import json_slices
+from app.dependencies import ModelName
+from app.openapi import reading_its_own
+from app.parameters import Encoding, ReadingOptions, read_options
+from app.uploads import Upload, receive_upload
+from core.errors import InputError
+from core.options import Options
+from models_store.names import DEFAULT
+
+
+class TrainOptions(Options):
+    model: ModelName = DEFAULT
+    promote: bool | None = Field(
+        None,
+        description="Unset: the version goes live, unless it would replace one and fits worse "
+        "than the mean price. true and false decide outright.",
+    )
+    encoding: Encoding = None
+
+    def for_fitting(self) -> Options:
+        return Options(**self.model_dump(include=set(Options.model_fields), exclude_unset=True))
+
+
+Schema = TypeVar("Schema", TrainOptions, ReadingOptions)
+SALES_BODY = reading_its_own("Sales", TrainOptions)
+
+
+class Submission(NamedTuple):
+    upload: Upload
+    options: TrainOptions
+
+
+async def receive_sales(request: Request, schema: type[Schema]) -> tuple[Upload, Schema]:
+    """The upload, which the caller must discard, and its options."""
+    upload = await receive_upload(request.scope, request.receive)
+    try:
+        beside = await run_in_threadpool(_beside_rows, upload) if upload.is_json() else {}
+        texts = [*request.query_params.multi_items(), *upload.fields]
+        options = read_options(schema, texts, beside)
+    except BaseException:
+        upload.discard()
+        raise
+    return upload._replace(encoding=options.encoding or upload.encoding), options
+
+
+def _beside_rows(upload: Upload) -> dict[str, Any]:
+    """The options in a JSON body. Large rows are skipped, to be parsed by the table's reader."""
+    document = json_slices.load(upload.content())
+    if json_slices.is_list(document):
+        return {}
+    if not isinstance(document, dict) or not document.keys() & {"rows", "columns"}:
+        raise InputError(
+            'The JSON has no "rows". Send {"rows": [{"area": 88, "price": 510}, ...]}.'
+        )
+    return {name: value for name, value in document.items() if name not in ("rows", "columns")}
+
+
+async def get_submission(request: Request) -> AsyncIterator[Submission]:
+    submission = Submission(*await receive_sales(request, TrainOptions))
+    try:
+        yield submission
+    finally:
+        submission.upload.discard()
+
+
+SubmissionDep = Annotated[Submission, Depends(get_submission)]
