@@ -1,0 +1,1 @@
+"""What each column means: learned from the sales, saved with theta, replayed on houses."""

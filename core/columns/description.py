@@ -1,0 +1,151 @@
+"""The column description: all that training settled about a table's columns.
+
+`Column.read` is the one place that turns a cell into a number, for files and JSON alike.
+"""
+
+import math
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Literal, Self
+
+from core.sales import UNSEEN, Floats
+from core.tables.dates import iso_date, read_date
+from core.tables.numbers import (
+    Mark,
+    Written,
+    is_lone_dash,
+    is_money,
+    parse_number,
+    units_named,
+    value_of,
+)
+from core.tables.spelling import BLANKS, NO, NOTHINGS, YES, fold, level_key, quoted, text_of
+
+__all__ = ["Column", "ColumnKind", "Description", "fold"]
+
+ColumnKind = Literal["number", "category", "date", "latitude", "longitude"]
+
+_INFINITIES = {
+    sign + word: float(sign + "inf") for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column. `typical`, `low` and `high` are encoded as in `core.sales`."""
+
+    name: str
+    kind: ColumnKind = "number"
+    required: bool = True
+    typical: float = 0.0  # The median, or the commonest level.
+    low: float = 0.0
+    high: float = 0.0
+    levels: tuple[str, ...] = ()
+    is_sale_date: bool = False
+    is_yes_no: bool = False  # A category of yes and no, or a number that was only ever 0 or 1.
+    unit: str = ""
+    power: int = 0  # Values count in 10^power units, as prices in 万 do.
+    decimal: Mark | None = "point"  # How to read 1.234.
+    day_first: bool | None = None  # How to read 01/02/2024.
+    blanks: tuple[str, ...] = ()  # Words that stood for a blank in training, folded.
+
+    def read(self, cell: object) -> float:
+        """Encode one cell as a file's would be. A ValueError gives cause and remedy."""
+        if type(cell) is str and (known := self._spelt.get(cell)) is not None:
+            return known
+        if isinstance(cell, list | dict):
+            raise ValueError("A list or an object is not a value. Send one number or text.")
+        if self.kind == "category":
+            return self._read_level(level_key(text_of(cell)))
+        if self.kind != "date" and isinstance(cell, float):
+            return cell
+        text = text_of(cell)
+        try:
+            return (
+                read_date(text, self.day_first) if self.kind == "date" else self._read_number(text)
+            )
+        except ValueError:
+            if (key := fold(text)) in NOTHINGS or key in self.blanks or is_lone_dash(key):
+                return math.nan
+            raise
+
+    def show(self, value: float) -> float | str:
+        """An encoded value as the user would send it in JSON. A blank level or date is empty."""
+        if self.kind == "category":
+            return self.levels[int(value)] if value >= 0 else ""
+        if self.kind == "date":
+            return iso_date(value) if math.isfinite(value) else ""
+        return float(value)
+
+    @cached_property
+    def _spelt(self) -> dict[str, float]:
+        return {level: float(index) for index, level in enumerate(self.levels)}
+
+    @cached_property
+    def _keyed(self) -> dict[str, float]:
+        keyed = {level_key(level): index for level, index in self._spelt.items()}
+        for spellings in (YES, NO) if self.is_yes_no else ():
+            for key in spellings & keyed.keys():
+                keyed |= dict.fromkeys(spellings, keyed[key])
+        return keyed
+
+    def _read_level(self, key: str) -> float:
+        return self._keyed.get(key, math.nan if key in BLANKS or key == "na" else UNSEEN)
+
+    def _read_number(self, text: str) -> float:
+        if number := parse_number(text):
+            return value_of(text, number, self.decimal, self._power_of(text, number))
+        key = fold(text)
+        if self.is_yes_no and (key in YES or key in NO):
+            return float(key in YES)
+        if key in _INFINITIES:
+            return _INFINITIES[key]
+        raise ValueError(f"{quoted(text)} is not a number. Write one such as 88.5.")
+
+    def _power_of(self, text: str, number: Written) -> int:
+        """The power of ten that brings a cell to this column's unit. Another unit is refused."""
+        if not number.unit and not number.power:
+            return 0
+        if number.unit in ("", self.unit) or self.takes_unit(number.unit):
+            return number.power - self.power
+        wanted = f"is in {self.unit}" if self.unit else "was trained without a unit"
+        raise ValueError(
+            f"{quoted(text)} is in {number.unit}, but this column {wanted}. "
+            "Convert it, and write the number alone."
+        )
+
+    def takes_unit(self, unit: str) -> bool:
+        """Whether a unit says nothing new about a column of bare numbers."""
+        if self.unit:
+            return False
+        named = units_named(self.name)
+        if is_money(unit) and not any(map(is_money, named)):
+            return True
+        return unit == "°" or unit in named
+
+
+@dataclass(frozen=True)
+class Description:
+    target: Column
+    features: tuple[Column, ...]  # At most one latitude, one longitude and one sale date.
+    ignored: dict[str, str]  # The reason for each column left out.
+    property_column: str | None = None  # The ignored column that tells repeat sales.
+    separator: str = ""  # Of the training file. Its decimal marks hold for files like it.
+    positions: tuple[str, ...] = ()  # The columns in order, if that file had no header.
+
+    def blank_null_island(self, houses: Floats) -> None:
+        """Blank the place (0, 0), which geocoders give for an address not found."""
+        place = [
+            i for i, each in enumerate(self.features) if each.kind in ("latitude", "longitude")
+        ]
+        if len(place) == 2 and not houses[place[0]].all():
+            lost = (houses[place[0]] == 0) & (houses[place[1]] == 0)
+            houses[place[0], lost] = houses[place[1], lost] = math.nan
+
+    def to_plain(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        features = tuple(Column(**column) for column in plain["features"])
+        return cls(**plain | {"target": Column(**plain["target"]), "features": features})

@@ -1,0 +1,1 @@
+"""Files and JSON as tables of cells, and priced tables as files."""

@@ -1,0 +1,76 @@
+"""Parquet and Arrow, with their unpacked size checked before they are unpacked."""
+
+import struct
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from core.tables.table import ARROW, ARROW_FILE, PARQUET, Form, Table, check_size, unique_names
+
+
+def read_parquet(data: bytes) -> Table:
+    metadata = pq.read_metadata(pa.BufferReader(data))
+    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    check_size(rows=sum(group.num_rows for group in groups), columns=metadata.num_columns)
+    chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
+    widths = [max(8, metadata.schema.column(i).length) for i in range(metadata.num_columns)]
+    sizes = zip(chunks, widths * len(groups), strict=True)
+    check_size(
+        size=sum(
+            max(each.total_uncompressed_size, width * each.num_values) for each, width in sizes
+        )
+    )
+    # Text stays a dictionary: one long cell, repeated, is tiny only until it is spelt out.
+    paths = [metadata.schema.column(index).path for index in range(metadata.num_columns)]
+    file = pq.ParquetFile(pa.BufferReader(data), metadata=metadata, read_dictionary=paths)
+    return table_of_arrow(file.read(), PARQUET)
+
+
+def read_arrow(data: bytes) -> Table:
+    is_file = data.startswith(b"ARROW1")
+    stream = pa.py_buffer(data)[data.index(b"\xff\xff\xff\xff") :]  # A file wraps a stream.
+    check_size(size=sum(map(_unpacked_size, pa.ipc.MessageReader.open_stream(stream))))
+    return table_of_arrow(pa.ipc.open_stream(stream).read_all(), ARROW_FILE if is_file else ARROW)
+
+
+def table_of_arrow(cells: pa.Table, media_type: str) -> Table:
+    rows, columns = cells.shape
+    check_size(rows=rows, columns=columns, size=8 * rows * columns)
+    cells.validate(full=True)  # Offsets and indices from outside are not to be trusted.
+    check_size(size=sum(_spelt_out_size(chunk) for each in cells.columns for chunk in each.chunks))
+    return Table(cells, unique_names(cells.column_names), Form(media_type))
+
+
+def _spelt_out_size(chunk: pa.Array) -> int:
+    if pa.types.is_dictionary(chunk.type) and chunk.type.value_type in (pa.string(), pa.binary()):
+        return int(pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0)
+    return 0
+
+
+def _unpacked_size(message: pa.ipc.Message) -> int:
+    """The bytes that an Arrow message claims once decompressed, which pyarrow doesn't tell.
+
+    Its metadata is a flatbuffer (Message.fbs in the Arrow format). Each compressed buffer
+    starts with its full length.
+    """
+    if message.type not in ("record batch", "dictionary"):
+        return 0
+    metadata = message.metadata.to_pybytes()
+
+    def number(layout: str, at: int) -> int:
+        return int(struct.unpack_from(layout, metadata, at)[0])
+
+    def follow(table: int, field: int) -> int:
+        """Where a table's field points, or 0 if it is absent."""
+        fields, entry = table - number("<i", table), 4 + 2 * field
+        offset = number("<H", fields + entry) if entry < number("<H", fields) else 0
+        return offset and table + offset + number("<I", table + offset)
+
+    header = follow(number("<I", 0), 2)
+    batch = follow(header, 1) if message.type == "dictionary" else header
+    buffers, compression = follow(batch, 2), follow(batch, 3)
+    if not compression:
+        return 0
+    spans = struct.iter_unpack("<qq", metadata[buffers + 4 :][: 16 * number("<I", buffers)])
+    return sum(max(0, struct.unpack_from("<q", message.body, at)[0]) for at, size in spans if size)

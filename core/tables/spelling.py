@@ -1,0 +1,67 @@
+"""How people spell a name, a level, a blank, and yes and no."""
+
+import re
+import unicodedata
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\u2060\ufeff\u00ad"))
+# What keeps a spreadsheet from reinterpreting a cell: ="02134", or a leading apostrophe.
+_PROTECTED = re.compile(r'=?"(.*)"|\'(.+?)\'?')
+_WHOLE_NUMBER = re.compile(r"0*([0-9]+)(?:[.,]0{1,2})?")
+_WORD = re.compile(r"[^\W\d_]+[0-9]?")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+
+
+def _spellings(text: str) -> frozenset[str]:
+    return frozenset(text.split("|"))
+
+
+BLANKS = _spellings(
+    r"|-|--|---|–|—|.|..|...|?|??|/|\n|n/a|n.a.|n.a|nan|nat|<na>|null|(null)|(blank)|missing|"
+    "not available|#n/a|#na|#nv|#value!|#div/0!|#ref!|#name?|#num!|#null!|n/d|n.d.|k.a.|k. a.|"
+    "s/d|暂无数据|暂无|暫無|暫無資料|н/д|нет данных"
+)
+# Blanks among numbers and dates. Among text they may mean something: no alley, no garage.
+NOTHINGS = BLANKS | _spellings("na|none|nil|unknown|tbd|nd|nc|无|無|未知|不明")
+YES = _spellings("yes|y|true|t|ja|j|oui|si|sí|sì|sim|wahr|vrai|да|tak|是|有|あり|✓|1")
+NO = _spellings("no|n|false|f|nein|nee|non|não|nao|falsch|faux|нет|nie|否|无|無|没有|なし|✗|0")
+
+
+def tidy(text: str) -> str:
+    """Text without padding or invisible marks."""
+    text = " ".join((text if text.isascii() else text.translate(_INVISIBLE)).split())
+    protected = text.startswith(("=", '"', "'")) and _PROTECTED.fullmatch(text)
+    return (protected[1] or protected[2] or "").strip() if protected else text
+
+
+def fold(name: str) -> str:
+    """The key by which names and levels match, whatever their case, padding or width."""
+    return tidy(unicodedata.normalize("NFKC", name)).casefold()
+
+
+def level_key(text: str) -> str:
+    """As `fold`, with 2134, 2134.0 and 02134 alike."""
+    key = fold(text)
+    whole = _WHOLE_NUMBER.fullmatch(key)
+    return whole[1] if whole else key
+
+
+def words(name: str) -> str:
+    """A name as lower-case words without accents: "PrixM2_médian" gives "prix m2 median"."""
+    letters = unicodedata.normalize("NFKD", name)
+    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return " ".join(_WORD.findall(_CAMEL_HUMP.sub(" ", bare).casefold()))
+
+
+def text_of(cell: object) -> str:
+    """A typed cell as a CSV file would hold it."""
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    if isinstance(cell, float):
+        return repr(float(cell)).removesuffix(".0")
+    return "" if cell is None else str(cell)
+
+
+def quoted(cell: object) -> str:
+    """A cell for a message, cut short."""
+    text = text_of(cell).strip()
+    return repr(text if len(text) <= 40 else text[:40] + "…")

@@ -1,0 +1,80 @@
+"""A table of cells, with what it takes to name a row and to write the file back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
+
+from core import limits
+from core.errors import TooLargeError
+from core.tables.spelling import fold, tidy
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+CSV = "text/csv"
+TSV = "text/tab-separated-values"
+PARQUET = "application/vnd.apache.parquet"
+ARROW = "application/vnd.apache.arrow.stream"
+ARROW_FILE = "application/vnd.apache.arrow.file"
+
+
+@dataclass(frozen=True)
+class Form:
+    """How a table was saved."""
+
+    media_type: str = CSV  # What it is written back as.
+    separator: str = ""  # Empty unless it came as delimited text.
+    encoding: str = "utf-8"
+    has_bom: bool = False
+    line_end: str = "\n"
+
+
+@dataclass(frozen=True)
+class Table:
+    cells: "pa.Table"  # Text or typed, as in the file, under the header as it was written.
+    names: list[str]  # Tidied and unique. With no header, x1 … xn.
+    form: Form = field(default_factory=Form)
+    has_header: bool = True
+    first_row: int = 1  # The number that a spreadsheet would show beside the first row of cells.
+    offsets: NDArray[Any] | None = None  # Of each row from the first, if any were skipped.
+    # The fields of rows that have too many or too few. Their cells above are all blank.
+    ragged: dict[int, list[str]] = field(default_factory=dict)
+    left_out: dict[str, int] = field(default_factory=dict)  # Rows that are no houses, by reason.
+    warnings: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return int(self.cells.num_rows)
+
+    def row_number(self, row: int) -> int:
+        """A row as the user counts it: from 1, with any titles, header and empty rows."""
+        return self.first_row + int(row if self.offsets is None else self.offsets[row])
+
+
+def unique_names(header: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """Tidy names that differ even when folded: a repeated `area` becomes `area_2`."""
+    bases = [tidy(name) or f"column_{place}" for place, name in enumerate(header, start=1)]
+    used, written = set(map(fold, taken)), set(map(fold, bases))
+    names = []
+    for base in bases:
+        name, count = base, 1
+        while fold(name) in used or (count > 1 and fold(name) in written):
+            count += 1
+            name = f"{base}_{count}"
+        used.add(fold(name))
+        names.append(name)
+    return names
+
+
+def check_size(*, rows: int = 0, columns: int = 0, size: int = 0) -> None:
+    """Refuse a table past the limits. `size` is its bytes once decompressed."""
+    if columns > limits.MAX_COLUMNS:
+        raise TooLargeError(
+            f"The table has over {limits.MAX_COLUMNS:,} columns. Remove those that you don't need."
+        )
+    remedy = "Split it into several files. The command line takes a folder of them."
+    if rows > limits.MAX_ROWS:
+        raise TooLargeError(f"The table has over {limits.MAX_ROWS:,} rows. {remedy}")
+    if size > limits.MAX_BYTES:
+        raise TooLargeError(f"The table takes over {limits.MAX_BYTES:,} bytes unpacked. {remedy}")

@@ -1,0 +1,73 @@
+"""Excel workbooks. The table is on the visible sheet with the most cells."""
+
+import io
+import re
+import zipfile
+from dataclasses import replace
+from itertools import islice
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from core.errors import InputError
+from core.tables.layout import HEAD_ROWS, find_header, lay_out
+from core.tables.records import column_of
+from core.tables.spelling import text_of
+from core.tables.table import Form, Table, check_size
+
+_BYTES_PER_CELL = 32  # calamine holds the whole rectangle between a sheet's farthest cells.
+_COLUMN = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]+)""")
+_ROW = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]*0*([0-9]{1,12})""")
+
+
+def read_workbook(data: bytes) -> Table:
+    if data.startswith(b"PK"):
+        _check_unpacked_size(data)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    names = [
+        sheet.name
+        for sheet in book.sheets_metadata
+        if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+    ]
+    largest, tables = None, 0
+    for sheet in (book.get_sheet_by_name(name, load_merged_cells=False) for name in names):
+        tables += sheet.height > 1 and sheet.width > 1
+        if sheet.height * sheet.width > (largest.height * largest.width if largest else 0):
+            largest = sheet
+    if largest is None:
+        raise InputError("The workbook is empty. Send a header and a row for each house.")
+    table = _read_sheet(largest)
+    warning = (
+        f"The workbook has {tables} sheets of data, and only the largest, {largest.name!r}, "
+        "was read. To use another, save it as a file of its own."
+    )
+    return replace(table, warnings=(warning,)) if tables > 1 else table
+
+
+def _read_sheet(sheet: CalamineSheet) -> Table:
+    check_size(rows=sheet.height, columns=sheet.width)
+    rows = sheet.to_python(empty_as_none=True)
+    head = [list(map(text_of, row)) for row in islice(rows, HEAD_ROWS)]
+    top, has_header = find_header(head)
+    body = rows[top + has_header :]
+    columns = [column_of([row[place] for row in body]) for place in range(sheet.width)]
+    first_row = (sheet.start or (0, 0))[0] + top + has_header + 1
+    return lay_out(columns, head[top] if has_header else None, Form(), first_row, {})
+
+
+def _check_unpacked_size(data: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            raise InputError("This zip file is no .xlsx workbook. Send the table as CSV or .xlsx.")
+        check_size(size=sum(member.file_size for member in archive.infolist()))
+        for member in archive.infolist():
+            xml = archive.read(member)
+            if b"sheetData" in xml:
+                rows = max(map(int, set(_ROW.findall(xml))), default=0)
+                columns = max(map(_column_number, set(_COLUMN.findall(xml))), default=0)
+                check_size(rows=rows, size=rows * columns * _BYTES_PER_CELL)
+
+
+def _column_number(letters: bytes) -> int:
+    """A is 1, Z is 26, AA is 27."""
+    places = enumerate(reversed(letters[:8].upper()))
+    return sum((letter - ord("A") + 1) * int(26**place) for place, letter in places)

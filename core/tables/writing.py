@@ -1,0 +1,120 @@
+"""A table written back with columns added, in the form in which it came."""
+
+import codecs
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from core.tables.cells import Cells, Notation
+from core.tables.spelling import text_of
+from core.tables.table import ARROW, ARROW_FILE, CSV, PARQUET, TSV, Form, Table, unique_names
+
+# A spreadsheet runs what starts so, unless it is just a signed number or a dash.
+_FORMULA = r"^(\s*[-+=@＝＋－＠]|[\t\r])"
+_HARMLESS = r"^ *[-+][$€£¥]?[-\d.,' ]*([eE][-+]?\d+)? ?[%$€£¥]? *$"
+
+
+def write_priced(
+    table: Table, added: Mapping[str, Any], media_type: str | None = None
+) -> tuple[bytes, str]:
+    """The body and its Content-Type. `added` holds numpy or Arrow arrays; NaN is a blank."""
+    media_type = media_type or table.form.media_type
+    cells = table.cells
+    for name, values in zip(unique_names(added, taken=table.names), added.values(), strict=True):
+        cells = cells.append_column(name, _as_arrow(values))
+    if media_type in (PARQUET, ARROW, ARROW_FILE):
+        return _write_columnar(cells, table.names, media_type), media_type
+    separator = "\t" if media_type == TSV else table.form.separator or ","
+    form = replace(table.form, separator=separator)
+    body = _write_delimited(cells, table, form)
+    return body, f"{TSV if media_type == TSV else CSV}; charset={_charset(form.encoding)}"
+
+
+def _as_arrow(values: Any) -> pa.Array:
+    if isinstance(values, np.ndarray):
+        has_blanks = values.dtype.kind == "f" and bool(np.isnan(values).any())
+        return pa.array(values, from_pandas=has_blanks)
+    return values
+
+
+def _charset(encoding: str) -> str:
+    return codecs.lookup(encoding).name.removesuffix("-sig").replace("iso8859", "iso-8859")
+
+
+def _write_columnar(cells: pa.Table, names: list[str], media_type: str) -> bytes:
+    if len(set(cells.column_names)) < cells.num_columns:
+        cells = cells.rename_columns(names + cells.column_names[len(names) :])
+    sink = pa.BufferOutputStream()
+    if media_type == PARQUET:
+        pq.write_table(cells, sink)
+    else:
+        is_file = media_type == ARROW_FILE
+        with (pa.ipc.new_file if is_file else pa.ipc.new_stream)(sink, cells.schema) as writer:
+            writer.write_table(cells.unify_dictionaries() if is_file else cells)
+    return bytes(sink.getvalue().to_pybytes())
+
+
+def _write_delimited(cells: pa.Table, table: Table, form: Form) -> bytes:
+    own = [Cells(column) for column in table.cells.columns] if table.form.separator else []
+    has_comma = Notation(own, form.separator).marks == {"comma"}
+    columns = [_as_text(column, has_comma) for column in cells.columns]
+    if table.ragged:
+        columns[: len(table.names)] = _with_ragged(columns[: len(table.names)], table, form)
+    lines = [_line(cells.column_names, form)] if table.has_header else []
+    for batch in pa.table(columns, names=cells.column_names).to_batches(max_chunksize=65_536):
+        fields = [_escaped(column, form.separator) for column in batch.columns]
+        rows = pc.binary_join_element_wise(*fields, form.separator, null_handling="replace")
+        block = pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), form.line_end)
+        lines += [block[0].as_py()] if len(rows) else []
+    text = "\ufeff" * form.has_bom + form.line_end.join([*lines, ""])
+    return text.encode(form.encoding, errors="replace")
+
+
+def _line(cells: list[str], form: Form) -> str:
+    return form.separator.join(_escaped(pa.array(cells, pa.string()), form.separator).to_pylist())
+
+
+def _as_text(column: pa.ChunkedArray, has_comma: bool) -> pa.ChunkedArray:
+    try:
+        text = column.cast(pa.string())
+    except pa.ArrowException:  # Nested or binary.
+        return pa.chunked_array([list(map(text_of, column.to_pylist()))], pa.string())
+    is_number = pa.types.is_floating(column.type)
+    return pc.replace_substring(text, ".", ",") if is_number and has_comma else text
+
+
+def _with_ragged(columns: list[pa.ChunkedArray], table: Table, form: Form) -> list[pa.Array]:
+    """Put ragged rows back. Surplus fields share the last cell, so that prices stay in line."""
+    last = len(columns) - 1
+    rows = [
+        [*(fields + [""] * last)[:last], form.separator.join(fields[last:])]
+        for _, fields in sorted(table.ragged.items())
+    ]
+    mask = pa.array(np.isin(np.arange(len(table)), list(table.ragged)))
+    return [
+        pc.replace_with_mask(column.combine_chunks(), mask, pa.array(cells, pa.string()))
+        for column, cells in zip(columns, zip(*rows, strict=True), strict=True)
+    ]
+
+
+def _escaped(text: pa.Array, separator: str) -> pa.Array:
+    """Cells quoted where they must be, and with an apostrophe before any formula."""
+    letters = bytes(text.buffers()[2] or b"")
+    if letters.translate(None, b"0123456789.,-"):
+        is_formula = pc.match_substring_regex(text, _FORMULA)
+        if pc.any(is_formula).as_py():
+            is_formula = pc.and_not(is_formula, pc.match_substring_regex(text, _HARMLESS))
+            text = pc.if_else(is_formula, pc.binary_join_element_wise("'", text, ""), text)
+    special = [each for each in (separator, '"', "\r", "\n") if each.encode() in letters]
+    if not special:
+        return text
+    needs_quotes = pc.match_substring_regex(
+        text, "|".join(rf"\x{ord(each):02x}" for each in special)
+    )
+    doubled = pc.replace_substring(text, '"', '""')
+    return pc.if_else(needs_quotes, pc.binary_join_element_wise('"', doubled, '"', ""), text)
