@@ -6,11 +6,23 @@ from fastapi import FastAPI
 
 from app.errors import handle_errors, refusals
 from app.operations import equip, lifespan
-from app.routes import docs, evaluate, health, inference, jobs, metrics, train, versions
+from app.routes import (
+    columns,
+    docs,
+    evaluate,
+    health,
+    inference,
+    jobs,
+    metrics,
+    page,
+    plots,
+    train,
+    versions,
+)
 from app.routes.predict import predict_route
 from app.settings import Settings
 
-ROUTERS = (train, evaluate, metrics, versions, jobs, health, inference, docs)
+ROUTERS = (train, columns, evaluate, metrics, versions, jobs, plots, health, inference, docs, page)
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:

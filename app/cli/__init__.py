@@ -3,18 +3,30 @@
 Commands import what they need when they run, so that `--help` loads neither numpy nor pydantic.
 """
 
-import typer
+import sys
 
-from app.cli import serve
+from typer import Typer
 
-cli = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None)
-cli.command()(serve.serve)
+from app.cli import models, predict, report, serve, train
+from app.cli.failures import explain
 
-
-@cli.callback()
-def overview() -> None:
-    """Learn house prices from sales, and price houses."""
+cli = Typer(
+    help="Learn house prices from sales, and price houses. Only `serve` starts a server.",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (train.train, predict.predict, train.evaluate, report.report, serve.serve):
+    cli.command()(command)
+cli.add_typer(models.cli, name="models")
 
 
 def main() -> None:
-    cli(prog_name="housefit")
+    try:
+        sys.exit(cli(prog_name="housefit", standalone_mode=False))
+    except Exception as error:
+        message, code = explain(error)
+        print(message, file=sys.stderr)
+        sys.exit(code)

@@ -4,16 +4,25 @@ from typing import Annotated
 
 from typer import Option
 
+from app.cli.flags import StoreFlag
+
 
 def serve(
-    host: Annotated[str | None, Option(help="Address to listen on.")] = None,
-    port: Annotated[int | None, Option(help="Port to listen on.")] = None,
-    store: Annotated[str | None, Option(help="Folder or s3://bucket/prefix.")] = None,
-    workers: Annotated[int | None, Option(help="Serving processes.")] = None,
-    demo: Annotated[bool | None, Option("--demo", help="Serve a synthetic model.")] = None,
-    no_auth: Annotated[bool | None, Option("--no-auth", help="Serve anyone.")] = None,
+    host: Annotated[str | None, Option(help="[default: 127.0.0.1]")] = None,
+    port: Annotated[int | None, Option(help="[default: 8000]")] = None,
+    store: StoreFlag = None,
+    workers: Annotated[int | None, Option(help="Serving processes. [default: 1]")] = None,
+    demo: Annotated[
+        bool | None, Option("--demo", help="Serve a synthetic model until one is trained.")
+    ] = None,
+    no_auth: Annotated[
+        bool | None, Option("--no-auth", help="Serve anyone: for use behind a gateway.")
+    ] = None,
 ) -> None:
-    """Serve the API and the page."""
+    """Serve the API and the page.
+
+    Each flag falls back on its setting: --store on HOUSEFIT_STORE, and so on.
+    """
     flags = {name: value for name, value in locals().items() if value is not None}
     from app import serving
     from app.settings import Settings

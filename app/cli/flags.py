@@ -1,0 +1,38 @@
+"""The flags that several commands share, and the store and version that they name."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from models_store.registry import Loaded
+    from models_store.store import Store
+
+Files = Annotated[
+    list[str], Argument(help="A file, - for standard input, or several: a folder or a glob.")
+]
+StoreFlag = Annotated[
+    str | None, Option(help="A folder or s3://bucket/prefix. [default: ./var/store]")
+]
+ModelFlag = Annotated[str, Option(help="The model's name: one per city, say.")]
+VersionFlag = Annotated[int | None, Option(min=1, help="[default: the live one]")]
+Encoding = Annotated[str | None, Option(help="Of a text file. [default: utf-8]")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to work on.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON, as the API would.")]
+
+
+def store_at(location: str | None) -> "Store":
+    from app.settings import Settings
+    from models_store.store import open_store
+
+    return open_store(location or Settings().store)
+
+
+def load(location: str | None, name: str, version: int | None) -> "Loaded":
+    from models_store.registry import Registry
+
+    registry = Registry(store_at(location))
+    try:
+        return registry.get(name, version)
+    finally:
+        registry.close()

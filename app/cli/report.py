@@ -1,0 +1,49 @@
+"""`housefit report`: a version's results as one HTML file that needs nothing else."""
+
+from base64 import b64encode
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from app.cli import wording
+from app.cli.files import STANDARD, write
+from app.cli.flags import ModelFlag, StoreFlag, VersionFlag, load
+from app.cli.terminal import progress_bar, say
+
+if TYPE_CHECKING:
+    from models_store.registry import Loaded
+
+
+def report(
+    out: Annotated[
+        str | None,
+        Option("--out", "-o", help="A file, or - for standard output. [default: MODEL-vN.html]"),
+    ] = None,
+    model: ModelFlag = "default",
+    version: VersionFlag = None,
+    store: StoreFlag = None,
+) -> None:
+    """Write a version's scores and plots as one HTML file."""
+    with progress_bar("drawing"):
+        loaded = load(store, model, version)
+        page = render(loaded)
+    out = out or f"{loaded.name}-v{loaded.version}.html"
+    write(page.encode(), out)
+    if out != STANDARD:
+        say(f"Wrote {out}.")
+
+
+def render(loaded: "Loaded") -> str:
+    from jinja2 import Environment, FileSystemLoader
+
+    from app.plots.gallery import draw_gallery
+
+    here, gallery = Path(__file__).parent, draw_gallery(loaded.model, "svg")
+    templates = Environment(loader=FileSystemLoader([here, here.parent / "page"]), autoescape=True)
+    return templates.get_template("report.html").render(
+        loaded=loaded,
+        report=loaded.model.report,
+        wording=wording,
+        plots={name: b64encode(image).decode() for name, image in gallery.items()},
+    )

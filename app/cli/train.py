@@ -1,0 +1,116 @@
+"""`housefit train` and `housefit evaluate`."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from app.cli import wording
+from app.cli.files import is_one_table, paths_of, read_one
+from app.cli.flags import (
+    AsJson,
+    Cluster,
+    Encoding,
+    Files,
+    ModelFlag,
+    StoreFlag,
+    VersionFlag,
+    load,
+    store_at,
+)
+from app.cli.terminal import progress_bar, say, show_grid, show_json, warn
+
+if TYPE_CHECKING:
+    from core.model import Model
+    from core.report import Summary
+
+MOST_TERMS = 25  # Listed in the terminal.
+
+
+def train(
+    files: Files,
+    target: Annotated[str | None, Option(help="The price column. [default: by name]")] = None,
+    exclude: Annotated[list[str] | None, Option(help="A column to leave out. Repeatable.")] = None,
+    include: Annotated[list[str] | None, Option(help="A column to keep. Repeatable.")] = None,
+    features: Annotated[
+        Literal["auto", "linear"] | None, Option(help="auto: flexible, where clearly better.")
+    ] = None,
+    solver: Annotated[
+        Literal["conjugate", "batch"] | None, Option(help="batch is the textbook update.")
+    ] = None,
+    learning_rate: Annotated[float | None, Option(help="Selects batch. [default: 0.3]")] = None,
+    iterations: Annotated[int | None, Option(help="Selects batch. [default: 10000]")] = None,
+    tolerance: Annotated[float | None, Option(help="Stop at this share of the gradient.")] = None,
+    initial_theta: Annotated[
+        list[float] | None, Option(help="Selects batch. Repeat it, with the intercept first.")
+    ] = None,
+    scaler: Annotated[
+        Literal["minmax", "standard", "none"] | None, Option(help="[default: minmax]")
+    ] = None,
+    cost: Annotated[Literal["half_mse", "mse"] | None, Option(help="SSE/2m or SSE/m.")] = None,
+    l2: Annotated[float | None, Option(help="Ridge penalty. Selects linear.")] = None,
+    holdout: Annotated[float | None, Option(help="Share scored unseen. [default: 0.2]")] = None,
+    promote: Annotated[bool | None, Option(help="[default: unless it fits badly]")] = None,
+    encoding: Encoding = None,
+    cluster: Cluster = None,
+    model: ModelFlag = "default",
+    store: StoreFlag = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train on sales, and save the next version."""
+    given = {name: value for name, value in locals().items() if value is not None}
+    from app.training import train_and_save
+    from core.options import Options
+    from core.training import run
+
+    options = Options(**{name: given[name] for name in given.keys() & Options.model_fields})
+
+    def fit() -> "Model":
+        if is_one_table(files) and not cluster:
+            return run.train(read_one(files[0], encoding), options, progress)
+        from core.training.files import train_files
+
+        paths = paths_of(files)
+        return train_files(paths, options, encoding=encoding, cluster=cluster, progress=progress)
+
+    with progress_bar("reading") as progress:
+        reply = train_and_save(store_at(store), model, fit, options, promote)
+    if as_json:
+        show_json(reply.model_dump(mode="json"))
+        return
+    say(f"Saved version {reply.version} of '{model}', {'now' if reply.live else 'not'} live.")
+    _show(reply)
+
+
+def _show(report: "Summary") -> None:
+    what = f"A {report.kind} model of '{report.target}', from {report.rows.used:,} sales."
+    say(what, f"{wording.headline(report)}.", *wording.left_out(report), "")
+    show_grid(wording.scores_of(report))
+    if terms := wording.coefficients_of(report):
+        say("")
+        show_grid(terms[: MOST_TERMS + 1])
+        if (more := len(terms) - MOST_TERMS - 1) > 0:
+            say(f"and {more:,} more, which --json and `housefit report` list.")
+    warn(report.warnings)
+
+
+def evaluate(
+    file: Annotated[str, Argument(help="Sales with their prices, or - for standard input.")],
+    encoding: Encoding = None,
+    model: ModelFlag = "default",
+    version: VersionFlag = None,
+    store: StoreFlag = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score a version on sales with known prices."""
+    from core import evaluation
+
+    with progress_bar("scoring"):
+        loaded = load(store, model, version)
+        scores = evaluation.evaluate(loaded.model, read_one(file, encoding))
+    if as_json:
+        show_json({"model": model, "version": loaded.version} | scores.model_dump())
+        return
+    thirds = dict(zip(("Cheapest third", "Middle", "Dearest third"), scores.bands, strict=False))
+    say(f"Version {loaded.version} of '{model}'.", *wording.rows_left_out(scores.left_out), "")
+    show_grid(wording.score_grid({"All": scores} | thirds))
+    warn(scores.warnings)

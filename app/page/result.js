@@ -1,0 +1,59 @@
+// How good a version is, in plain words and in plots.
+import { call } from "./api.js";
+import { $, count, element, items, leftOut, money, percent, ratio } from "./dom.js";
+
+const PLOTS = {
+  "actual-vs-predicted": "Each dot is a sale. The nearer the diagonal, the better it was priced.",
+  residuals: "The errors should lie evenly on both sides of the line, at every price.",
+  map: "What the same house would cost in each place. The dots are sales.",
+  cost: "The error that gradient descent lowered, step by step.",
+  effects: "The strongest features come first. The orange dot is the typical house.",
+};
+
+export const showWarnings = (warnings) => $("#model-warnings").replaceChildren(...items(warnings));
+
+export function showResult({ model, version, live, kind, target, rows, ignored, metrics, baseline, warnings }) {
+  const scores = metrics.holdout ?? metrics.train;
+  const plain = baseline?.metrics.holdout?.mdape;
+  $("#shown").replaceChildren(
+    `${model} · version ${version} · ${kind} model of ${target} · ${count(rows.used, "sale")} `,
+    live ? element("span", { className: "badge" }, "live") : "· not live");
+  $("#headline").textContent = scores.mdape === null
+    ? `Wrong by ${money(scores.mae)} on average`
+    : `Typically within ${percent(scores.mdape)} of the sale price`;
+  $("#basis").textContent = (metrics.holdout
+    ? `Measured on ${count(scores.rows, "sale")} that the model had not seen.`
+    : "Measured on the sales it learned from, so expect larger errors on other houses.")
+    + (plain ? ` A plain linear fit is typically ${percent(plain)} off.` : "");
+  $("#scores").replaceChildren(...Object.entries({
+    "Priced within 10%": percent(scores.ppe10),
+    "Priced within 20%": percent(scores.ppe20),
+    "Average error": money(scores.mae),
+    "Inside their 90% range": percent(scores.coverage),
+    "R²": ratio(scores.r2),
+  }).map(([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value))));
+  showWarnings(warnings);
+  const columns = ignored.map(({ name, reason }) => `${name} (${reason})`).join(", ");
+  $("#left-out").replaceChildren(...items([
+    leftOut(rows) && `Rows left out: ${leftOut(rows)}.`,
+    columns && `Columns left out: ${columns}.`,
+  ].filter(Boolean)));
+}
+
+export function showPlots({ model, version, features }) {
+  const kinds = features.map(({ kind }) => kind);
+  const located = kinds.includes("latitude") && kinds.includes("longitude");
+  const withLine = kinds.length === 1 && kinds[0] !== "category";
+  for (const image of $("#figures").querySelectorAll("img")) URL.revokeObjectURL(image.src);
+  $("#figures").replaceChildren(...Object.keys(PLOTS).filter((name) => located || name !== "map").map((name) => {
+    const wide = name === "effects" ? kinds.length > 2 : name === "actual-vs-predicted" && withLine;
+    const frame = element("div", { className: "frame" }, "Drawing…");
+    // An <img> cannot send the key, so the image is fetched for it.
+    call(`plots/${name}.svg`, { query: { model, version } })
+      .then((response) => response.blob())
+      .then((image) => frame.replaceChildren(
+        element("img", { src: URL.createObjectURL(image), alt: `Plot: ${name.replaceAll("-", " ")}` })))
+      .catch(({ message }) => frame.replaceChildren(message));
+    return element("figure", { className: wide ? "wide" : name }, frame, element("figcaption", {}, PLOTS[name]));
+  }));
+}

@@ -1,0 +1,1 @@
+"""Plots of a model. Only the process that `gallery` starts ever imports matplotlib."""

@@ -1,0 +1,45 @@
+"""The drawing process: a pickled model and format in, a pickled gallery out."""
+
+import io
+import os
+import pickle
+import sys
+import warnings
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from app.plots.effects import effects, price_map
+from app.plots.fit import actual_vs_predicted, cost, residuals
+from app.plots.gallery import Format, Gallery, PlotName
+from app.plots.style import settings
+from core.model import Model
+
+
+def figures(model: Model) -> dict[PlotName, Figure]:
+    located = {"latitude", "longitude"} <= {column.kind for column in model.description.features}
+    return {
+        "actual-vs-predicted": actual_vs_predicted(model),
+        "residuals": residuals(model),
+        **({"map": price_map(model)} if located else {}),
+        "cost": cost(model),
+        "effects": effects(model),
+    }
+
+
+def draw(model: Model, format: Format) -> Gallery:
+    gallery = {}
+    with matplotlib.rc_context(settings()), warnings.catch_warnings():
+        if format == "svg":  # Its text is set by the viewer, in the viewer's fonts.
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+        for name, figure in figures(model).items():
+            image = io.BytesIO()
+            figure.savefig(image, format=format, metadata={"Date": None})
+            gallery[name] = image.getvalue()
+    return gallery
+
+
+if __name__ == "__main__":
+    if sys.platform != "win32":
+        os.nice(10)
+    pickle.dump(draw(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)

@@ -1,0 +1,140 @@
+"""What a model has learned, shown by pricing variations of the typical house."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from scipy.spatial import KDTree
+
+from app.plots.style import AMBER, INK, TEAL, amount, label, measure
+from core.columns.description import Column
+from core.model import Model
+from core.sales import Floats
+
+ACROSS = 4  # Panels in a row.
+MOST_CURVES = 12  # The strongest features get a panel each,
+MOST_BARS = 80  # and the next ones a bar.
+MAP_CELLS = 150  # Across.
+
+
+class Effect(NamedTuple):
+    column: Column
+    values: Floats
+    prices: Floats
+
+    @property
+    def swing(self) -> float:
+        return float(np.ptp(self.prices))
+
+
+def vary(model: Model, changes: dict[int, Floats]) -> Floats:
+    """Prices of the typical house, with the features at these places set to these values."""
+    typical = [[column.typical] for column in model.description.features]
+    houses = np.repeat(np.array(typical, float), max(map(len, changes.values()), default=1), axis=1)
+    for place, values in changes.items():
+        houses[place] = values
+    return model.price(houses, impute=True).price
+
+
+def effects(model: Model) -> Figure:
+    places = range(len(model.description.features))
+    ranked = sorted((_effect(model, place) for place in places), key=lambda each: -each.swing)
+    curves, others = ranked[:MOST_CURVES], ranked[MOST_CURVES:][:MOST_BARS]
+    across = min(len(curves), ACROSS)
+    rows = math.ceil(len(curves) / across)
+    heights = [2.2 * rows + 0.4] + [0.2 * math.ceil(len(others) / ACROSS) + 0.9] * bool(others)
+    figure = Figure((max(3.1 * across, 5.2), sum(heights)))
+    parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False).flat
+    target = label(model.report.target)
+    parts[0].suptitle(f"A typical house's {target}, as one feature varies", weight="bold")
+    for place, effect in enumerate(curves):
+        axes = parts[0].add_subplot(rows, across, place + 1)
+        draw = _levels if effect.column.kind == "category" else _curve
+        draw(axes, effect, label(target, 20))
+    if others:
+        shown = "the other" if len(ranked) <= MOST_CURVES + MOST_BARS else "the next"
+        title = f"How far {shown} {len(others)} of {len(ranked)} features move it"
+        parts[1].suptitle(title, weight="bold")
+        _bars(list(parts[1].subplots(1, ACROSS, sharex=True)), others, label(target, 14))
+    return figure
+
+
+def price_map(model: Model) -> Figure:
+    features = model.description.features
+    places = [[column.kind for column in features].index(k) for k in ("longitude", "latitude")]
+    sales = np.column_stack([model.evidence.columns[features[place].name] for place in places])
+    sales = sales[~np.isnan(sales).any(axis=1)]
+    if not len(sales):
+        sales = np.array([[features[place].typical for place in places]])
+    # The frame holds nearly all sales: one mistyped coordinate must not shrink the city to a dot.
+    low, high = np.quantile(sales, [0.005, 0.995], axis=0, method="nearest")
+    shrink = np.array([max(math.cos(math.radians(np.median(sales[:, 1]))), 0.1), 1])
+    size = max(((high - low) * shrink).max(), 1e-3)
+    reach = size * max(0.03, 0.7 / math.sqrt(len(sales)))  # Colour this far from a sale.
+    x, y = np.linspace(low - reach / shrink, high + reach / shrink, MAP_CELLS).T
+    cells = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
+    near = KDTree(sales * shrink).query(cells * shrink)[0] < reach
+    prices = np.full(len(cells), np.nan)
+    prices[near] = vary(model, dict(zip(places, cells[near].T, strict=True)))
+
+    figure = Figure(layout="compressed")
+    axes = figure.subplots()
+    least, most = np.nanquantile(prices, [0.005, 0.995])
+    surface = axes.pcolormesh(x, y, prices.reshape(len(y), -1), cmap="YlGnBu", rasterized=True)
+    surface.set_clim(least, most)
+    axes.plot(*sales.T, ".", color=INK, markersize=1.5, mew=0, alpha=0.5, rasterized=True)
+    axes.set(xlim=x[[0, -1]], ylim=y[[0, -1]], aspect=1 / shrink[0], title="Price by location")
+    measure(axes.xaxis, label(features[places[0]].name), ticks=4)
+    measure(axes.yaxis, label(features[places[1]].name))
+    figure.colorbar(surface).ax.yaxis.set_major_formatter(amount)
+    figure.axes[-1].set_ylabel(f"A typical house's {label(model.report.target, 20)}")
+    return figure
+
+
+def _effect(model: Model, place: int) -> Effect:
+    """A feature over its commonest levels, or over its range less any far outliers."""
+    column, cuts = model.description.features[place], model.profile.edges[place]
+    if column.kind == "category":
+        common = cuts.reshape(-1, 2).mean(axis=1)  # The profile cuts on both sides of each.
+        values = common if len(common) else np.array([column.typical])
+    elif len(cuts) > 2:  # The cuts are deciles.
+        span = cuts[-1] - cuts[0]
+        values = np.linspace(max(column.low, cuts[0] - span), min(column.high, cuts[-1] + span))
+    else:
+        values = np.linspace(column.low, column.high)
+    return Effect(column, values, vary(model, {place: values}))
+
+
+def _curve(axes: Axes, effect: Effect, target: str) -> None:
+    column, values, prices = effect
+    axes.plot(values, prices, color=TEAL, linewidth=2)
+    axes.plot(column.typical, np.interp(column.typical, values, prices), "o", color=AMBER)
+    measure(axes.xaxis, label(column.name), column, ticks=4)
+    measure(axes.yaxis, target, ticks=5)
+    axes.xaxis.label.set_fontweight("bold")
+
+
+def _levels(axes: Axes, effect: Effect, target: str) -> None:
+    column, order = effect.column, np.argsort(effect.prices)
+    levels, rows = effect.values[order].astype(int), np.arange(len(order))
+    colours = [AMBER if level == column.typical else TEAL for level in levels]
+    axes.scatter(effect.prices[order], rows, color=colours)
+    axes.set_yticks(rows, [label(column.levels[level], 14) for level in levels], size="small")
+    axes.set_ylim(-0.6, len(rows) - 0.4)
+    measure(axes.xaxis, target, ticks=3)
+    some = f" ({len(rows)} of {len(column.levels):,})" * (len(rows) < len(column.levels))
+    axes.set_title(label(column.name, 24 - len(some)) + some)
+
+
+def _bars(panels: list[Axes], others: list[Effect], target: str) -> None:
+    each = math.ceil(len(others) / len(panels))
+    for place, axes in enumerate(panels):
+        group = others[place * each :][:each]
+        names = [label(effect.column.name, 18) for effect in group]
+        axes.barh(range(len(group)), [effect.swing for effect in group], color=TEAL)
+        axes.set_yticks(range(len(group)), names, size="small")
+        axes.set(ylim=(each - 0.4, -0.6), visible=bool(group))
+        axes.grid(False, axis="y")
+        measure(axes.xaxis, f"Swing in {target}", ticks=3)

@@ -1,0 +1,83 @@
+"""How well a model fits, from its report and its sample of unseen sales."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator
+
+from app.plots.effects import vary
+from app.plots.style import AMBER, TEAL, amount, label, measure, scatter
+from core.model import Model
+from core.sales import Floats
+
+
+def cost(model: Model) -> Figure:
+    fit, costs = model.report.fit, np.array(model.report.cost_history)
+    steps = np.minimum(np.arange(len(costs)) * model.report.cost_history_step, fit.iterations)
+    figure = Figure()
+    axes = figure.subplots()
+    axes.plot(steps, costs, color=TEAL, marker="o" if len(costs) < 40 else "", markersize=4)
+    if costs.max() > 100 * costs.min() > 0:
+        axes.set_yscale("log")
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    axes.set_xlabel("Iteration")
+    measure(axes.yaxis, "Cost")
+    outcome = "Converged at" if fit.converged else "Not converged by"
+    axes.set_title(f"{outcome} iteration {fit.iterations:,}: cost {amount(fit.final_cost)}")
+    return figure
+
+
+def actual_vs_predicted(model: Model) -> Figure:
+    evidence, features = model.evidence, model.description.features
+    if len(features) == 1 and features[0].kind != "category":
+        figure = Figure((10.4, 3.8))
+        beside, axes = figure.subplots(1, 2)
+        _fitted_line(beside, model)
+    else:
+        figure = Figure()
+        axes = figure.subplots()
+    both = np.concatenate([evidence.actual, evidence.predicted])
+    scatter(axes, evidence.predicted, evidence.actual)
+    ends = [both.min(), both.max()]
+    axes.plot(ends, ends, color=AMBER, label="Predicted = actual")
+    _spread_out(axes, "xy", both)
+    measure(axes.xaxis, f"Predicted {label(model.report.target)}")
+    measure(axes.yaxis, f"Actual {label(model.report.target)}")
+    r2 = "undefined" if evidence.r2 is None else f"= {evidence.r2:.3f}"
+    axes.set_title(f"Actual against predicted: R² {r2}")
+    axes.legend(loc="upper left")
+    return figure
+
+
+def residuals(model: Model) -> Figure:
+    predicted = model.evidence.predicted
+    error = model.evidence.actual - predicted
+    relative = model.kind == "flexible"  # Each kind is shown the error that it minimises.
+    figure = Figure()
+    axes = figure.subplots()
+    scatter(axes, predicted, 100 * error / predicted if relative else error)
+    axes.axhline(0, color=AMBER)
+    _spread_out(axes, "x", predicted)
+    measure(axes.xaxis, f"Predicted {label(model.report.target)}")
+    measure(axes.yaxis, "Actual − predicted" + ", % of predicted" * relative)
+    axes.set_title("Residuals")
+    return figure
+
+
+def _fitted_line(axes: Axes, model: Model) -> None:
+    (column,) = model.description.features
+    values = np.linspace(column.low, column.high, 200)
+    scatter(axes, model.evidence.columns[column.name], model.evidence.actual)
+    axes.plot(values, vary(model, {0: values}), color=AMBER, linewidth=2)
+    measure(axes.xaxis, label(column.name), column)
+    measure(axes.yaxis, label(model.report.target))
+    axes.set_title("The fitted line through the sales")
+
+
+def _spread_out(axes: Axes, sides: str, prices: Floats) -> None:
+    """Use a log scale where a few dear houses would squeeze the rest into a corner."""
+    if prices.min() > 0 and prices.max() > max(10 * prices.min(), 4 * np.median(prices)):
+        ticks = (1, 2, 5) if prices.max() < 300 * prices.min() else (1,)
+        for side in sides:
+            axes.set(**{f"{side}scale": "log"})
+            getattr(axes, f"{side}axis").set_major_locator(LogLocator(subs=ticks))

@@ -1,0 +1,43 @@
+"""POST /columns: a look at how a file would be understood, before training on it."""
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from app.errors import refusals
+from app.submissions import SALES_BODY, SubmissionDep
+from core.errors import InputError
+from core.report import FeatureDetail, Ignored, Record, Rows
+
+router = APIRouter(tags=["Training and pricing"])
+
+
+class Understood(Record):
+    names: list[str] = Field(description="Every column, in the file's order.")
+    rows: Rows
+    target: str | None
+    problem: str | None = Field(default=None, description="Why these options would not train.")
+    features: list[FeatureDetail] = Field(default=[])
+    ignored: list[Ignored] = Field(default=[])
+    warnings: list[str] = Field(default=[])
+
+
+@router.post("/columns", openapi_extra=SALES_BODY, responses=refusals(413, 503))
+def columns(submitted: SubmissionDep) -> Understood:
+    """Take what /train takes, store nothing, and say how the columns would be understood."""
+    from core.training.run import describe_table
+
+    table, options = submitted.upload.table(), submitted.options
+    names = list(table.names)
+    try:
+        description, sales, left_out, warnings = describe_table(table, options)
+    except InputError as error:  # The names are what a client needs to choose better options.
+        rows = Rows.of(len(table), table.left_out)
+        return Understood(names=names, rows=rows, target=options.target, problem=str(error))
+    return Understood(
+        names=names,
+        rows=Rows.of(len(sales), left_out),
+        target=description.target.name,
+        features=[FeatureDetail.of(column) for column in description.features],
+        ignored=[Ignored(name=name, reason=why) for name, why in description.ignored.items()],
+        warnings=warnings,
+    )

@@ -1,0 +1,43 @@
+"""The page at `/`, its files, and what the key typed into it may do."""
+
+from pathlib import Path
+
+from fastapi import APIRouter, HTTPException, Request
+from fastapi.responses import FileResponse
+from pydantic import BaseModel
+
+FILES = {path.name: path for path in (Path(__file__).parents[1] / "page").iterdir()}
+# Stated, since a browser refuses a module of any other type and Windows guesses text/plain.
+MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+HEADERS = {
+    "Cache-Control": "no-cache",
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "connect-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'; require-trusted-types-for 'script'",
+    "X-Content-Type-Options": "nosniff",
+}
+
+router = APIRouter(tags=["Monitoring"])
+
+
+class Access(BaseModel):
+    read: bool
+    write: bool
+
+
+@router.get("/access")
+async def access(request: Request) -> Access:
+    """What the key sent, or the lack of one, may do."""
+    return Access(read=request.state.may_read, write=request.state.may_write)
+
+
+@router.get("/", include_in_schema=False)
+async def page() -> FileResponse:
+    return FileResponse(FILES["index.html"], headers=HEADERS)
+
+
+@router.get("/page/{name}", include_in_schema=False)
+async def page_file(name: str) -> FileResponse:
+    if name not in FILES:
+        raise HTTPException(404, "The page has no such file. It starts at /.")
+    return FileResponse(FILES[name], 200, HEADERS, MEDIA_TYPES.get(FILES[name].suffix))

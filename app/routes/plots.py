@@ -1,0 +1,45 @@
+"""GET /plots/{plot}.{format}"""
+
+import asyncio
+from concurrent.futures import Future, ThreadPoolExecutor
+from weakref import WeakKeyDictionary
+
+from fastapi import APIRouter, Response
+
+from app.dependencies import LoadedDep
+from app.errors import refusals
+from app.plots.gallery import Format, Gallery, PlotName, draw_gallery
+from core.errors import NotFoundError
+from models_store.registry import Loaded
+
+MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
+HEADERS = {
+    "Cache-Control": "no-cache",  # The live version may change.
+    "Content-Security-Policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'",
+}
+
+router = APIRouter(tags=["Plots"])
+
+_easel = ThreadPoolExecutor(1, "plots")  # So that one drawing process runs at a time.
+# A version never changes, so its plots are kept for as long as the registry keeps it loaded.
+_galleries: WeakKeyDictionary[Loaded, dict[Format, Future[Gallery]]] = WeakKeyDictionary()
+
+
+@router.get(
+    "/plots/{plot}.{format}",
+    response_class=Response,
+    responses={200: {"content": {kind: {} for kind in MEDIA_TYPES.values()}}} | refusals(404, 503),
+)
+async def plot(plot: PlotName, format: Format, loaded: LoadedDep) -> Response:
+    """One plot of a version. `map` needs a model with a latitude and a longitude."""
+    drawings = _galleries.setdefault(loaded, {})
+    drawing = drawings.get(format)
+    if drawing is None or (drawing.done() and drawing.exception()):
+        drawing = drawings[format] = _easel.submit(draw_gallery, loaded.model, format)
+    gallery = await asyncio.shield(asyncio.wrap_future(drawing))  # Others may be waiting too.
+    if plot not in gallery:
+        raise NotFoundError(
+            f"Version {loaded.version} of '{loaded.name}' has no {plot}, since it knows no "
+            "location. Train on sales with latitude and longitude columns."
+        )
+    return Response(gallery[plot], headers=HEADERS, media_type=MEDIA_TYPES[format])
