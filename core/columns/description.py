@@ -148,4 +148,5 @@ class Description:
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Self:
         features = tuple(Column(**column) for column in plain["features"])
-        return cls(**plain | {"target": Column(**plain["target"]), "features": features})
+        columns: dict[str, Any] = {"target": Column(**plain["target"]), "features": features}
+        return cls(**plain | columns)

@@ -64,4 +64,4 @@ def _link(rows: Hashes, properties: Hashes) -> Hashes:
 def _least(labels: Hashes, group: NDArray[Any]) -> Hashes:
     least = np.full(len(labels), np.iinfo(np.uint64).max, np.uint64)
     np.minimum.at(least, group, labels)
-    return least[group]
+    return least.take(group)

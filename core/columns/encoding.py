@@ -88,7 +88,9 @@ class Reading:
             if isinstance(error, AmbiguousError):
                 raise InputError(self.problem(row, name, error))
 
-    def keep_priced(self, target: Column, cells: Cells, positive_prices: bool) -> Floats:
+    def keep_priced(
+        self, target: Column, cells: Cells, wants_positive: Callable[[Floats], bool]
+    ) -> Floats:
         """Read the prices, and leave out every row that has none."""
         price = np.empty(len(cells))
         faults = encode_cells(target, cells, price)
@@ -97,7 +99,7 @@ class Reading:
             "ragged row": list(self.table.ragged),
             "unreadable price": faults.rows,
             "no price": ~np.isfinite(price),
-            "price of zero or less": price <= 0 if positive_prices else [],
+            "price of zero or less": price <= 0 if wants_positive(price) else [],
             "total or note": [-1] if _ends_with_total(price) else [],
         }
         kept = np.ones(len(price), bool)
@@ -167,7 +169,7 @@ def encode_sales(
         )
     cells = reading.columns[places[fold(description.target.name)]]
     target = _as_written(description.target, cells, reading, description)
-    price = reading.keep_priced(target, cells, positive_prices)
+    price = reading.keep_priced(target, cells, lambda _: positive_prices and target.low >= 0)
     houses, faults = _encode_features(description, reading, places, len(price))
     for column, found in zip(description.features, faults, strict=True):
         reading.refuse_ambiguity(column.name, found)

@@ -117,4 +117,5 @@ def _is_price_band(column: Column, levels: Floats, price: Floats) -> bool:
         return False
     by_price = levels[known][np.lexsort((levels[known], price[known]))]
     count = len(np.unique(by_price))
-    return 1 < count < len(by_price) / 5 and np.count_nonzero(np.diff(by_price)) < 2 * count - 1
+    changes = int(np.count_nonzero(np.diff(by_price)))
+    return 1 < count < len(by_price) / 5 and changes < 2 * count - 1

@@ -155,7 +155,7 @@ def _read_price(name: str, place: int, reading: Reading, positive: bool) -> tupl
         )
     if column is not None:
         column = replace(column, decimal=mark)
-        price = reading.keep_priced(column, cells, positive)
+        price = reading.keep_priced(column, cells, lambda read: positive and not _is_signed(read))
         if len(price) and len(price) >= reading.left_out.get("unreadable price", 0):
             return column, price
     examples = names.listed(
@@ -168,6 +168,11 @@ def _read_price(name: str, place: int, reading: Reading, positive: bool) -> tupl
             ("target",),
         )
     )
+
+
+def _is_signed(price: Floats) -> bool:
+    """A rare negative price is a mistake or a code. Many belong to a target that has a sign."""
+    return bool(np.mean(price < 0) >= 0.02)
 
 
 def _judge(name: str, cells: Cells, out: Floats, reading: Reading, is_forced: bool) -> _Verdict:

@@ -39,24 +39,24 @@ says_sale = _says(
     "kauf|verkoop|成交|交易|取引",
 )
 says_other_event = _says(
-    "built|build|yr|last|prev|previous|prior|lease|birth|expiry|permit|inspection|постро\\w+",
-    "constr|costr|renov|remod|reform|^bau|bouw|sanier|上次|建成|建造|建[筑築]|竣工|装修",
+    "built|build|yr|last|prev|previous|prior|lease|birth|expiry|permit|inspection",
+    "постро|constr|costr|renov|remod|reform|^bau|bouw|sanier|上次|建成|建造|建[筑築]|竣工|装修",
 )
 says_identifier = _says(
-    "id|uuid|guid|key|ref|reference|referencia|pid|pin|apn|parcel|parcelid|mls|uprn|bbl|folio|"
+    "id|uuid|guid|key|ref|reference|referencia|pid|apn|parcelid|mls|uprn|bbl|folio|"
     "serial|identifiant|identifier|listingid|propertyid|houseid|ид",
     "(?:no|nr|num|number|nummer)$|^номер|编号|編號|序号|番号",
 )
 says_property = _says(
-    "^(?:id|pid|pin|apn|uprn|bbl)$|parcel\\w*|(?:property|house|home|object|listing) ?(?:id|ref|no)",
+    "^(?:id|pid|pin|apn|uprn|bbl|parcel)$|"
+    "(?:parcel|property|house|home|object|listing) ?(?:id|ref)|parcel (?:no|number)",
     "房[源屋]编号",
 )
 says_address = _says(
     "address|addr|adresse|direccion|endereco|indirizzo|adres|адрес", "地址|住所|門牌"
 )
 says_row_number = _says(
-    "^(?:|no|nr|n|sn|s no|row|row ?(?:num|number|names?)|rownames|index|idx|unnamed|column|"
-    "level|index level|序号)$"
+    "^(?:|no|nr|sn|s no|row|row ?(?:num|number|names?)|index|idx|unnamed|column|index level|序号)$"
 )
 says_size = _says(
     "area|size|surface|superficie|flache|living|square|sqft|площадь", "flache|面[积積]|oppervlak"

@@ -31,7 +31,7 @@ def assign_roles(features: list[Column], houses: Floats) -> tuple[Column, ...]:
 
 
 def _coordinates(features: list[Column], houses: Floats, kind: str, limit: float) -> list[int]:
-    """Places of the columns named so and in range. The shortest name, "lat" before "school lat", leads."""
+    """Places of the columns named so and in range, with "lat" before "school lat"."""
     says_so = names.says_latitude if kind == "latitude" else names.says_longitude
     found = [
         place

@@ -22,7 +22,7 @@ Choice = TypeVar("Choice")
 
 class Distinct(NamedTuple):
     values: pa.Array  # A blank is null.
-    index: NDArray[np.int32]  # Of each row's value.
+    places: NDArray[np.int32]  # Of each row's value.
     counts: NDArray[np.intp]  # Of each value's rows.
 
 

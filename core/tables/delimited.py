@@ -143,8 +143,9 @@ def _fit_header(header: list[str], body: list[list[str]], width: int) -> list[st
     )
 
 
-def read_rows(text: bytes, dialect: Dialect, start: int = 0) -> Table:
-    """The table in the UTF-8 `text` from `start` on."""
+def read_rows(text: bytes, dialect: Dialect) -> Table:
+    """The table in `text`, which is UTF-8."""
+    start = dialect.start
     has_quotes = text.find(b'"', start) >= 0
     if len(text) > limits.MAX_ROWS and (len(text) - start) / dialect.width > limits.MAX_ROWS:
         check_size(rows=max(text.count(b"\n", start), text.count(b"\r", start)))

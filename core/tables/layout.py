@@ -132,7 +132,7 @@ def _totals(cells: pa.Table) -> Flags:
             break
         unlabelled &= _blank(column)
     # A word that labels many rows is a category.
-    return totals & (totals.sum() <= max(2, len(cells) / 5))
+    return totals if totals.sum() <= max(2, len(cells) / 5) else np.zeros_like(totals)
 
 
 def _has_letters(chunk: pa.Array) -> bool:

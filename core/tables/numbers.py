@@ -96,10 +96,10 @@ def _digits(sign: str, digits: str, mark: Mark) -> str | None:
 @lru_cache(maxsize=1024)
 def _power_and_unit(before: str, after: str) -> tuple[int, str]:
     power, rest = 0, after.casefold()
-    if found := _MULTIPLIER.fullmatch(rest):
-        # A small m is metres, unless it counts money.
-        if found[1] != "m" or after == "M" or is_money(before + found[2]):
-            power, rest = _POWERS.get(found[1], 6), found[2]
+    found = _MULTIPLIER.fullmatch(rest)
+    # A small m is metres, unless it counts money.
+    if found and (found[1] != "m" or after == "M" or is_money(before + found[2])):
+        power, rest = _POWERS.get(found[1], 6), found[2]
     return power, _unit(before.casefold()) + "/".join(map(_unit, rest.split("/")))
 
 

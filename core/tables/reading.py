@@ -1,92 +1,16 @@
-"""The one reader: bytes in any supported format to a table. The bytes tell the format."""
+"""Every way to get a table: from a file, from JSON values, or piece by piece."""
 
-import codecs
-import csv
-import gzip
-import io
-import re
-import struct
-import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from core.tables.formats import read_table
+from core.tables.pieces import read_pieces, stack, thin
+from core.tables.records import table_of_columns, table_of_rows
+from core.tables.table import Table
 
-import pyarrow as pa
-from python_calamine import CalamineError
-
-from core import limits
-from core.errors import InputError
-from core.tables.columnar import read_arrow, read_parquet
-from core.tables.delimited import as_utf8, find_dialect, read_rows
-from core.tables.records import read_json, table_of_columns, table_of_rows
-from core.tables.table import Table, check_size
-from core.tables.workbooks import read_workbook
-
-__all__ = ["read_table", "table_of_columns", "table_of_rows"]
-
-_BINARY_FORMATS = {
-    b"PAR1": ("Parquet", read_parquet),
-    b"ARROW1\0": ("Arrow", read_arrow),
-    b"\xff\xff\xff\xff": ("Arrow", read_arrow),
-    b"PK\x03\x04": ("Excel", read_workbook),
-    b"\xd0\xcf\x11\xe0": ("Excel", read_workbook),
-}
-_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*["}]|\[\s*[\[\]{])')
-_CHARSET = re.compile(r'charset="?([^\s;"]+)', re.IGNORECASE)
-
-
-def read_table(
-    source: bytes | Path, media_type: str | None = None, encoding: str | None = None
-) -> Table:
-    """Read CSV, TSV, Excel, Parquet, Arrow or JSON, gzipped or not.
-
-    Text is UTF-8 unless `encoding`, or else the charset in `media_type`, says otherwise.
-    """
-    check_size(size=source.stat().st_size if isinstance(source, Path) else len(source))
-    data = source.read_bytes() if isinstance(source, Path) else bytes(source)
-    if data.startswith(b"\x1f\x8b"):
-        with _reading("gzip"):
-            data = _gunzip(data)
-    for magic, (name, read) in _BINARY_FORMATS.items():
-        if data.startswith(magic):
-            with _reading(name):
-                return read(data)
-    charset = _CHARSET.search(media_type or "")
-    encoding = encoding or (charset[1] if charset else "utf-8")
-    text = as_utf8(data, encoding)
-    if _JSON.match(text):
-        return read_json(text.removeprefix(codecs.BOM_UTF8))
-    with _reading("CSV"):
-        dialect = find_dialect(text, encoding)
-        return read_rows(text, dialect, dialect.start)
-
-
-def _gunzip(data: bytes) -> bytes:
-    """Measured first, a block at a time, so that a bomb is never held in memory."""
-    with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
-        blocks, size = [], 0
-        while block := file.read(1 << 24):
-            size += len(block)
-            check_size(size=size)
-            if size <= limits.MAX_BYTES // 8:
-                blocks.append(block)
-        if size <= limits.MAX_BYTES // 8:
-            return b"".join(blocks)
-        file.seek(0)
-        return file.read(size)
-
-
-@contextmanager
-def _reading(name: str) -> Iterator[None]:
-    """Turn whatever a parser makes of damaged bytes into one error."""
-    try:
-        yield
-    except (
-        *(pa.ArrowException, CalamineError, csv.Error, struct.error, zipfile.BadZipFile),
-        *(zlib.error, EOFError, OSError, OverflowError, RuntimeError, ValueError),
-    ) as error:
-        cause = str(error).partition("\n")[0][:200]
-        raise InputError(
-            f"The {name} file is damaged or cut short ({cause}). Save it and send it again."
-        ) from None
+__all__ = [
+    "Table",
+    "read_pieces",
+    "read_table",
+    "stack",
+    "table_of_columns",
+    "table_of_rows",
+    "thin",
+]

@@ -1,0 +1,115 @@
+"""Files too large for memory, as pieces that can each be read alone, on any machine."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from core.tables.cells import simplify
+from core.tables.columnar import table_of_arrow
+from core.tables.delimited import Dialect, as_utf8, find_dialect, read_rows
+from core.tables.formats import is_delimited, parsing, read_table
+from core.tables.records import column_of
+from core.tables.spelling import fold
+from core.tables.table import PARQUET, Table
+
+Piece = Callable[[], Table]
+
+PIECE_BYTES = 24 * 1024**2
+
+
+def read_pieces(path: Path, encoding: str | None = None, size: int = PIECE_BYTES) -> list[Piece]:
+    """Picklable readers of about `size` bytes each. Only CSV and Parquet can be cut."""
+    with path.open("rb") as file:
+        head = file.read(size + 1)
+    if head.startswith(b"PAR1"):
+        with parsing("Parquet"):
+            return list(_parquet_pieces(path, size))
+    # Lines can be found in the bytes only if a line end is one byte.
+    if len(head) > size and b"\n" in head and b"\0" not in head and is_delimited(head):
+        with parsing("CSV"):
+            return list(_delimited_pieces(path, encoding or "utf-8", size))
+    return [partial(read_table, path, encoding=encoding)]
+
+
+def _delimited_pieces(path: Path, encoding: str, size: int) -> Iterator[Piece]:
+    start, lines, dialect = 0, 0, None
+    with path.open("rb") as file:
+        while block := file.read(size) + file.readline():
+            # An odd number of quotes leaves a cell open, unless one of them is a stray.
+            quotes, more = block.count(b'"'), list[bytes]()
+            while quotes % 2 and len(more) < 1000:
+                more.append(file.readline())
+                quotes += more[-1].count(b'"')
+            block += b"".join(more)
+            dialect = dialect or find_dialect(as_utf8(block, encoding), encoding)
+            own = replace(dialect, start=0, first_row=lines + 1) if start else dialect
+            yield partial(_read_delimited, path, start, len(block), own)
+            start, lines = start + len(block), lines + block.count(b"\n")
+
+
+def _read_delimited(path: Path, start: int, size: int, dialect: Dialect) -> Table:
+    with path.open("rb") as file, parsing("CSV"):
+        file.seek(start)
+        return read_rows(as_utf8(file.read(size), dialect.form.encoding), dialect)
+
+
+def _parquet_pieces(path: Path, size: int) -> Iterator[Piece]:
+    """Small row groups are joined, and large ones cut."""
+    metadata = pq.read_metadata(path)
+    most = max(1, size // (8 * metadata.num_columns))
+    groups, rows, first_row = [], 0, 1
+    for group in range(metadata.num_row_groups):
+        groups.append(group)
+        rows += metadata.row_group(group).num_rows
+        if rows >= most / 2 or group == metadata.num_row_groups - 1:
+            for batch, start in enumerate(range(0, rows, most)):
+                yield partial(_read_parquet, path, groups, most, batch, first_row + start)
+            groups, rows, first_row = [], 0, first_row + rows
+
+
+def _read_parquet(path: Path, groups: list[int], rows: int, batch: int, first_row: int) -> Table:
+    """Parquet can't seek within a row group, so earlier batches are read and dropped."""
+    with parsing("Parquet"), pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+        batches = islice(file.iter_batches(rows, groups), batch, batch + 1)
+        return replace(table_of_arrow(pa.Table.from_batches(batches), PARQUET), first_row=first_row)
+
+
+def thin(table: Table, most: int) -> Table:
+    """A copy of at most so many evenly spaced rows, none of them ragged."""
+    rows = np.delete(np.arange(len(table)), list(table.ragged))
+    rows = rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
+    offsets = rows if table.offsets is None else table.offsets[rows]
+    return replace(table, cells=table.cells.take(rows), offsets=offsets, ragged={})
+
+
+def stack(tables: Sequence[Table]) -> Table:
+    """Thinned tables as one. Columns match by name, and are blank where a table lacks them."""
+    names = {fold(name): name for table in reversed(tables) for name in table.names}
+    keys = list(dict.fromkeys(fold(name) for table in tables for name in table.names))
+    parts = [dict(zip(map(fold, each.names), each.cells.columns, strict=True)) for each in tables]
+    columns = [
+        _join(
+            [
+                part.get(key, pa.chunked_array([pa.nulls(len(table))]))
+                for part, table in zip(parts, tables, strict=True)
+            ]
+        )
+        for key in keys
+    ]
+    header = [names[key] for key in keys]
+    first = next((each for each in tables if each.form.separator), tables[0])
+    numbers = [each.row_number(row) for each in tables for row in range(len(each))]
+    cells = pa.table(columns, names=header)
+    return Table(cells, header, first.form, first.has_header, 0, np.array(numbers))
+
+
+def _join(parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    if len({part.type for part in parts}) == 1:
+        return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
+    return column_of([cell for part in parts for cell in (simplify(part) or part).to_pylist()])
