@@ -1,6 +1,7 @@
 """Scoring a trained model on labelled sales."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
@@ -12,10 +13,12 @@ from core.scores import Outcomes, score, score_bands
 from core.tables.reading import Table
 
 
-def evaluate(model: Model, table: Table) -> Evaluation:
+def evaluate(model: Model, table: Table, **spelling: Any) -> Evaluation:
     """Blanks are filled in, as in training. A row that /predict would refuse is left out."""
     description = model.description
-    sales, left_out = encode_sales(description, table, positive_prices=description.target.low > 0)
+    sales, left_out = encode_sales(
+        description, table, positive_prices=description.target.low > 0, **spelling
+    )
     prices = model.price(sales.houses, impute=True)
     priced = ~np.isnan(prices.price)
     if not priced.any() or np.isnan(sales.houses).all():

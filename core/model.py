@@ -68,6 +68,7 @@ class Model:
         self, houses: Floats, *, level: float = 0.9, impute: bool = False, explain: bool = False
     ) -> Prices:
         """Check and price houses of shape (features, houses)."""
+        self.description.blank_null_island(houses)
         sent, findings = houses, Findings(houses.shape[1], self.notices)
         houses = self._checks.inspect(houses, findings, impute=impute)
         if findings.problems:

@@ -1,6 +1,6 @@
 """What a user may choose about a training."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -10,9 +10,23 @@ ScalerKind = Literal["minmax", "standard", "none"]
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 
 
-class Options(BaseModel):
+class Spelling(BaseModel):
+    """What a file may leave ambiguous. An error asks for these where they are needed."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    decimal: Literal["point", "comma"] | None = Field(
+        None, description="The decimal mark, where the file can't show whether 1.234 is a thousand."
+    )
+    day_first: bool | None = Field(
+        None, description="Whether 01/02/2024 is in February, where the file can't show it."
+    )
+
+    def spelling(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Spelling.model_fields}
+
+
+class Options(Spelling):
     target: str | None = Field(None, description="The price column. Found by name if unset.")
     exclude: list[str] = Field([], description="Columns to leave out.")
     include: list[str] = Field([], description="Columns to keep that would be left out.")

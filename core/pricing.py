@@ -8,8 +8,10 @@ import pyarrow as pa
 
 from core.columns.description import fold
 from core.columns.encoding import encode_houses
+from core.columns.names import listed
 from core.errors import InputError, Problem
 from core.model import Model, Prices
+from core.sales import Floats
 from core.tables.reading import Table
 from core.tables.writing import write_priced
 
@@ -24,14 +26,15 @@ def price_table(
     impute: bool = False,
     explain: bool = False,
     skip: bool = False,
+    **spelling: Any,
 ) -> Prices:
     """Price every row. An invalid one refuses the whole table, unless `skip`."""
-    houses, unreadable = encode_houses(model.description, table)
+    houses, unreadable = encode_houses(model.description, table, **spelling)
     _refuse_absent_columns(model, table, houses, impute)
     prices = model.price(houses, level=level, impute=impute, explain=explain)
     prices.refuse(unreadable)
     if prices.problems and not skip:
-        raise _refusal(prices.problems, unreadable)
+        raise _refusal(table, prices.problems, unreadable)
     return prices
 
 
@@ -61,7 +64,7 @@ def priced_file(
     return write_prices(table, price_table(model, table, **options), media_type)
 
 
-def _refuse_absent_columns(model: Model, table: Table, houses: Any, impute: bool) -> None:
+def _refuse_absent_columns(model: Model, table: Table, houses: Floats, impute: bool) -> None:
     """Said once for the file, rather than once for each of its rows."""
     features, present = model.description.features, set(map(fold, table.names))
     absent = [
@@ -71,8 +74,8 @@ def _refuse_absent_columns(model: Model, table: Table, houses: Any, impute: bool
     ]
     if len(absent) == len(features):
         raise InputError(
-            f"The table has none of the model's columns: {_listed([c.name for c in features])}. "
-            f"It has {_listed(table.names)}. Send a table with a header like the training file's."
+            f"The table has none of the model's columns: {listed([c.name for c in features])}. "
+            f"It has {listed(table.names)}. Send a table with a header like the training file's."
         )
     remedy = "Add it, or use missing=impute to price without it."
     problems = [
@@ -84,13 +87,13 @@ def _refuse_absent_columns(model: Model, table: Table, houses: Any, impute: bool
         raise InputError(*problems[:MOST_PROBLEMS])
 
 
-def _listed(names: Any) -> str:
-    return ", ".join(f"'{name}'" for name in islice(names, 10)) + ", …" * (len(names) > 10)
-
-
-def _refusal(problems: dict[int, list[Problem]], located: dict[int, list[Problem]]) -> InputError:
+def _refusal(
+    table: Table, problems: dict[int, list[Problem]], located: dict[int, list[Problem]]
+) -> InputError:
     first = (
-        problem if row in located else problem._replace(msg=f"Row {row + 1}: {problem.msg}")
+        problem
+        if row in located
+        else problem._replace(msg=f"Row {table.row_number(row)}: {problem.msg}")
         for row in sorted(problems)
         for problem in problems[row]
     )

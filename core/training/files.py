@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -80,7 +81,9 @@ def train_files(
         del thinned
 
         progress("counting the sales", 0.0, None)
-        encoded = tables.map(lambda t: encode_sales(description, t, positive_prices=options.auto))
+        encoded = tables.map(
+            partial(encode_sales, description, positive_prices=options.auto, **options.spelling())
+        )
         encoded = encoded.keep() if cluster else encoded
         census = encoded.sum(lambda each: Census.of(*each))
         sales, least = encoded.map(lambda each: each[0]), 1 - SAMPLED / census.used

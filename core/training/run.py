@@ -48,6 +48,7 @@ def describe_table(table: Table, options: Options) -> Learned:
         include=options.include,
         exclude=options.exclude,
         positive_prices=options.auto,
+        **options.spelling(),
     )
 
 
@@ -109,7 +110,7 @@ def train_market(
         metrics = assessment.metrics(kind, fitted, linear.rank - 1, chosen=True)
 
     step = math.ceil((len(descent.costs) - 1) / LONGEST_HISTORY) or 1
-    names = [description.target.name, *sorted(column.name for column in columns)]
+    identity = (sorted(column.name for column in columns), rows.used, market.fingerprint % 2**64)
     report = Report(
         **dict(coefficients),
         kind=kind,
@@ -123,9 +124,7 @@ def train_market(
         warnings=[*warnings, *notes, *assessment.notes(metrics, options.holdout)],
         cost_history=[*descent.costs[:-1:step], descent.costs[-1]],
         cost_history_step=step,
-        fingerprint=hashlib.sha256(
-            repr((names, rows.used, market.fingerprint % 2**64)).encode()
-        ).hexdigest(),
+        fingerprint=hashlib.sha256(repr(identity).encode()).hexdigest(),
     )
     profile = Profile.learn(columns, sample.sample(PROFILED).houses)
     evidence = _evidence(description, unseen.sales, unseen.estimates[kind].price)
