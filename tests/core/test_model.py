@@ -1,0 +1,137 @@
+import pickle
+
+import numpy as np
+import pytest
+
+from core.errors import InputError
+from core.evaluation import evaluate
+from core.model import Model
+from tests.core.markets import additive, curved, priced, table, trained, warnings_of
+
+HOUSE = {
+    "area": [80.0],
+    "age": [20],
+    "town": ["c"],
+    "latitude": [52.1],
+    "longitude": [4.1],
+    "sale_date": ["2021-06-01"],
+}
+NEW = curved(4000, seed=9)
+
+
+@pytest.fixture(scope="module", params=["linear", "auto"])
+def model(request):
+    return trained(curved(4000), features=request.param)
+
+
+def width(model, **changes):
+    prices = priced(model, HOUSE | changes, impute=True)
+    return (prices.high[0] - prices.low[0]) / prices.price[0]
+
+
+def test_a_house_gets_one_price_alone_in_a_batch_and_after_reloading(model):
+    batch = priced(model, curved(9000, seed=4))
+    saved = pickle.dumps(model.to_plain())
+    reloaded = Model.from_plain(pickle.loads(saved))
+
+    for row in (0, 8999):
+        alone = reloaded.price(batch.houses[:, row : row + 1].copy())
+        assert alone.price[0] == pytest.approx(batch.price[row], rel=1e-10)
+        assert alone.high[0] == pytest.approx(batch.high[row], rel=1e-6)
+    assert b"core.model" not in saved
+    assert b"core.columns" not in saved
+
+
+@pytest.mark.parametrize("level", [0.5, 0.9, 0.98])
+def test_ranges_hold_the_share_of_new_sales_asked_for(model, level):
+    prices = priced(model, NEW, level=level)
+
+    held = (prices.low <= NEW["price"]) & (NEW["price"] <= prices.high)
+    sampling_error = (level * (1 - level) / 1000) ** 0.5
+    assert held.mean() == pytest.approx(level, abs=3.5 * sampling_error)
+
+
+def test_ranges_widen_where_the_model_knows_less(model):
+    assert width(model, town=["nowhere"]) > 1.2 * width(model)
+    assert width(model, area=[np.nan]) > 1.2 * width(model)
+
+
+def test_contributions_add_up_with_location_as_one_item(model):
+    prices = priced(model, NEW, explain=True)
+
+    assert list(prices.contributions) == ["area", "age", "town", "location", "sale_date"]
+    total = prices.base + sum(prices.contributions.values())
+    np.testing.assert_allclose(total, prices.price, atol=1e-3)
+    assert np.corrcoef(prices.contributions["area"], NEW["area"])[0, 1] > 0.85
+
+
+def test_a_house_with_no_date_is_valued_at_the_latest(model):
+    latest = max(curved(4000)["sale_date"])
+
+    undated = priced(model, HOUSE | {"sale_date": [None]})
+
+    assert undated.price == priced(model, HOUSE | {"sale_date": [latest]}).price
+    assert latest in warnings_of(undated)
+
+
+def test_each_house_gets_only_its_own_warnings(model):
+    houses = {name: values * 4 for name, values in HOUSE.items()}
+    houses |= {"area": [80, 5000, 80, 5000], "town": ["c", "c", "z", "z"]}
+
+    prices = priced(model, houses)
+
+    said = [warnings_of(prices, row) for row in range(4)]
+    assert ["outside the training range" in each for each in said] == [False, True, False, True]
+    assert ["never seen" in each for each in said] == [False, False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("area", "cause"), [(np.nan, "is required"), (-3.0, "is negative"), (np.inf, "is infinite")]
+)
+def test_a_bad_value_refuses_its_own_house_only(model, area, cause):
+    houses = priced(model, HOUSE).houses.repeat(2, axis=1)
+    houses[0, 1] = area
+
+    prices = model.price(houses)
+
+    assert np.isnan(prices.price).tolist() == [False, True]
+    [problem] = prices.problems[1]
+    assert problem.loc == (1, "area")
+    assert cause in problem.msg
+
+
+def test_linear_never_clips_but_warns_and_refuses_an_overflow():
+    model = trained(additive(100), features="linear")
+
+    prices = priced(model, {"area": [50], "age": [900], "town": ["a"]})
+
+    assert prices.price[0] < 0
+    assert "zero or less" in warnings_of(prices)
+    with pytest.raises(InputError, match="'area' is too large"):
+        priced(model, {"area": [1.7e308], "age": [9], "town": ["a"]})
+
+
+def test_an_absent_column_is_named_once(model):
+    with pytest.raises(InputError) as refusal:
+        priced(model, {name: values for name, values in NEW.items() if name != "age"})
+
+    assert [problem.loc for problem in refusal.value.problems] == [("age",)]
+
+
+def test_evaluation_scores_the_prices_that_are_served(model):
+    sales = NEW | {"area": np.append(-1, NEW["area"][1:])}
+    error = (priced(model, NEW).price - NEW["price"])[1:]
+
+    found = evaluate(model, table(sales))
+
+    assert (found.rows, found.left_out) == (3999, {"invalid area": 1})
+    assert found.mae == pytest.approx(np.abs(error).mean())
+
+
+def test_drift_is_high_only_for_the_features_that_moved(model):
+    moved = NEW | {"area": NEW["area"] * 1.6, "town": np.full(4000, "a")}
+
+    drift = model.profile.drift(model.profile.count(priced(model, moved).houses))
+
+    assert min(drift["area"], drift["town"]) > 0.5
+    assert max(drift["age"], drift["latitude"]) < 0.02

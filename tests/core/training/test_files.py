@@ -1,0 +1,97 @@
+import os
+import signal
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from core.errors import InputError
+from core.options import Options
+from core.training import files
+from core.training.files import price_files, train_files
+from tests.core.markets import curved, priced, trained
+
+SALES, NEW = curved(3000), curved(300, seed=1)
+
+
+@pytest.fixture(scope="module")
+def paths(tmp_path_factory):
+    """One file a town, so that no file alone shows every level."""
+    folder = tmp_path_factory.mktemp("sales")
+    for town, part in pd.DataFrame(SALES).groupby("town"):
+        if town < "d":
+            part.to_csv(folder / f"{town}.csv", index=False)
+        else:
+            part.to_parquet(folder / f"{town}.parquet", index=False)
+    return sorted(folder.iterdir())
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as started:
+        yield started
+
+
+@pytest.mark.parametrize(("features", "tolerance"), [("linear", 1e-9), ("auto", 1e-3)])
+def test_a_folder_trains_like_one_table(paths, features, tolerance):
+    whole = trained(SALES, features=features)
+
+    model = train_files(paths, Options(features=features))
+
+    np.testing.assert_allclose(priced(model, NEW).price, priced(whole, NEW).price, rtol=tolerance)
+    assert model.report.fingerprint == whole.report.fingerprint
+
+
+def test_theta_and_the_training_range_come_from_every_row_not_the_sample(paths, monkeypatch):
+    monkeypatch.setattr(files, "SAMPLED", 600)
+    whole = trained(SALES, features="linear")
+
+    model = train_files(paths, Options(features="linear"))
+
+    assert model.report.coefficients == pytest.approx(whole.report.coefficients, rel=1e-9)
+    assert model.report.rows.used == 3000
+    assert model.report.metrics.train.rows < 700
+    assert model.description.features[0].high == SALES["area"].max()
+
+
+@pytest.mark.parametrize(("features", "tolerance"), [("linear", 1e-9), ("auto", 1e-3)])
+def test_a_cluster_gives_the_same_prices_though_a_worker_is_killed(
+    paths, cluster, monkeypatch, features, tolerance
+):
+    monkeypatch.setattr(files, "SAMPLED", 2000)
+    options, killed = Options(features=features), []
+
+    def kill_a_worker(stage, share, cost):
+        if share > 0.3 and not killed:
+            killed.append(cluster.workers[0].pid)
+            os.kill(killed[0], signal.SIGKILL)
+
+    alone = train_files(paths, options)
+    model = train_files(paths, options, cluster=cluster.scheduler_address, progress=kill_a_worker)
+
+    assert killed
+    np.testing.assert_allclose(priced(model, NEW).price, priced(alone, NEW).price, rtol=tolerance)
+
+
+def test_a_cluster_prices_files_in_order(paths, cluster, tmp_path):
+    model = trained(SALES, features="linear")
+
+    count = price_files(model, paths[:3], tmp_path, cluster=cluster.scheduler_address)
+
+    found = pd.concat(map(pd.read_csv, sorted(tmp_path.iterdir())))
+    sent = pd.concat(map(pd.read_csv, paths[:3]))
+    assert count == len(sent)
+    np.testing.assert_allclose(found["predicted_price"], priced(model, dict(sent)).price)
+
+
+def test_a_bad_file_is_named_and_leaves_no_partial_output(paths, tmp_path):
+    bad = tmp_path / "bad.csv"
+    pd.DataFrame(NEW).drop(columns="age").to_csv(bad, index=False)
+
+    with pytest.raises(InputError, match=r"bad\.csv.*'age' is required"):
+        price_files(trained(SALES, features="linear"), [paths[0], bad], tmp_path / "out")
+
+    assert not any((tmp_path / "out").iterdir())

@@ -1,0 +1,116 @@
+import numpy as np
+import pytest
+
+from core.demo import demo_model
+from core.errors import InputError
+from core.options import Options
+from core.training.fitter import Fitter
+from core.training.run import train
+from tests.core.markets import additive, curved, priced, table, trained
+
+
+def test_auto_is_linear_where_linear_is_right():
+    report = trained(additive(600)).report
+
+    assert (report.kind, report.baseline) == ("linear", None)
+    assert report.coefficients["area"] == pytest.approx(2.5, abs=0.05)
+
+
+def test_auto_is_flexible_where_effects_bend_and_keeps_the_baseline():
+    report, linear = trained(curved(800)).report, trained(curved(800), features="linear").report
+
+    assert (report.kind, report.coefficients) == ("flexible", None)
+    assert report.metrics.holdout.mdape < 0.6 * linear.metrics.holdout.mdape
+    assert report.baseline.coefficients == linear.coefficients
+    assert report.baseline.metrics == linear.metrics
+
+
+def test_a_tiny_table_is_linear():
+    assert trained(curved(30)).kind == "linear"
+
+
+def test_row_order_changes_nothing():
+    sales = curved(400)
+    first, second = trained(sales), trained({name: v[::-1] for name, v in sales.items()})
+
+    np.testing.assert_allclose(priced(first, sales).price, priced(second, sales).price, rtol=1e-4)
+    assert first.report.fingerprint == second.report.fingerprint
+    assert first.report.fingerprint != trained(curved(400, seed=1)).report.fingerprint
+
+
+@pytest.mark.parametrize(("share", "rows"), [(0.2, 40), (0.5, 100), (0, None)])
+def test_the_holdout_is_the_share_asked_for_and_theta_uses_every_row(share, rows):
+    report = trained(additive(200), features="linear", holdout=share).report
+
+    assert (report.metrics.holdout and report.metrics.holdout.rows) == rows
+    assert report.coefficients == trained(additive(200), features="linear").report.coefficients
+
+
+def test_noise_that_can_be_memorised_scores_badly_on_the_holdout():
+    rng = np.random.default_rng(5)
+    noise = {f"x{k}": rng.uniform(size=60) for k in range(40)} | {"price": rng.uniform(1, 2, 60)}
+    thrice = {name: np.tile(values, 3) for name, values in noise.items()}
+
+    report = trained(thrice, features="linear").report
+
+    assert report.metrics.holdout.r2 < 0 < 0.5 < report.metrics.train.r2
+    assert report.worse_than_mean
+
+
+def test_no_fit_sees_a_sale_that_it_is_scored_on(monkeypatch):
+    seen, overlaps = [], []
+    flexible, trial = Fitter.flexible, Fitter.trial
+
+    def watched_fit(self, market):
+        seen.append({*market.sample.draw, *market.sales.sum(lambda part: list(part.draw))})
+        return flexible(self, market)
+
+    def watched_trial(self, *arguments, **options):
+        found = trial(self, *arguments, **options)
+        overlaps.append(seen[-1] & set(found.sales.draw))
+        return found
+
+    monkeypatch.setattr(Fitter, "flexible", watched_fit)
+    monkeypatch.setattr(Fitter, "trial", watched_trial)
+    trained(curved(300))
+
+    assert len(overlaps) > 1
+    assert not any(overlaps)
+
+
+def test_the_latest_sales_are_scored_by_a_fit_that_could_not_know_their_boom():
+    sales = curved(1000)
+    boom = sales["sale_date"] >= np.sort(sales["sale_date"])[900]
+
+    metrics = trained(sales | {"price": sales["price"] * (1 + boom)}).report.metrics
+
+    assert metrics.latest.rows == boom.sum()
+    assert metrics.latest.median_ratio == pytest.approx(0.5, abs=0.05)
+
+
+def test_an_option_that_only_the_baseline_uses_is_not_silently_ignored():
+    warnings = trained(curved(300), scaler="standard").report.warnings
+
+    assert any("scaler applies only" in warning for warning in warnings)
+
+
+def test_progress_only_rises():
+    shares = []
+
+    train(table(curved(200)), Options(), lambda stage, share, cost: shares.append(share))
+
+    assert shares == sorted(shares)
+    assert 0 == shares[0] < shares[-1] <= 1
+
+
+def test_one_sale_is_too_few():
+    with pytest.raises(InputError):
+        trained({"area": [50], "price": [100]})
+
+
+def test_the_demo_says_that_it_is_synthetic():
+    model = demo_model()
+
+    prices = model.price(np.array([[column.typical] for column in model.description.features]))
+
+    assert "synthetic" in prices.warnings.texts[prices.warnings.index[0]][0]
