@@ -6,13 +6,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import orjson
 from pydantic import Field
+from pydantic_core import to_jsonable_python
 
-from app.training import Trained
 from core.errors import NotFoundError
 from core.estimator import Kind
-from core.report import Record, Rows, Scores
+from core.report import Record, Report, Rows, Scores
 from models_store.journal import DamagedStepError
 from models_store.registry import Loaded
 from models_store.store import DamagedVersionError, Store
@@ -47,8 +46,10 @@ class VersionList(Record):
     versions: list[VersionEntry]
 
 
-class VersionDetail(Trained):
-    fingerprint: str = Field(description="The same for the same sales in any order or format.")
+class VersionDetail(Report):
+    model: str
+    version: int
+    live: bool
     created: datetime | None = None
     format: int | None = None
     sha256: str | None = None
@@ -93,17 +94,14 @@ def inspect_version(
     else:
         model = store.load(name, version)
         stored = store.manifest(name, version).model_dump(exclude={"report", "fingerprint"})
-    scaler = orjson.dumps(
-        model.to_plain()["scaler"], default=np.ndarray.tolist, option=orjson.OPT_SERIALIZE_NUMPY
-    )
-    return VersionDetail(
-        model=name,
-        version=version,
-        live=version == _live(store, name, demo),
-        theta=model.estimator.theta_by_term(),
-        scaler=orjson.loads(scaler),
-        **dict(model.report) | stored,
-    )
+    facts = {
+        "model": name,
+        "version": version,
+        "live": version == _live(store, name, demo),
+        "theta": model.estimator.theta_by_term(),
+        "scaler": to_jsonable_python(model.to_plain()["scaler"], fallback=np.ndarray.tolist),
+    }
+    return VersionDetail.model_validate(dict(model.report) | stored | facts)
 
 
 def _live(store: Store, name: str, demo: Loaded | None) -> int | None:

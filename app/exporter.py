@@ -1,6 +1,6 @@
 """The service's metrics for Prometheus. No label takes its value from a request."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import accumulate
 from typing import Any
@@ -13,17 +13,18 @@ from app.monitoring import LATENCY_BOUNDS, Monitor, Tally
 from core.errors import NotFoundError, StoreError
 from models_store.journal import DamagedStepError
 from models_store.names import DEFAULT
-from models_store.registry import Registry
+from models_store.registry import Loaded, Registry
 from models_store.store import DamagedVersionError, Store
 
 MAX_MODELS = 200
 MAX_FEATURES = 50  # Of each model: those that have drifted most.
 
+Live = dict[str, tuple[int, dict[str, Any]]]  # Each model's live version, and its scores.
+
 
 class Exporter:
     def __init__(self, store: Store, registry: Registry, monitor: Monitor) -> None:
         self._store, self._registry, self._monitor = store, registry, monitor
-        self._live: dict[str, tuple[int, dict[str, Any]]] = {}  # Version and scores, as last read.
 
     def scrape(self, accept: str) -> tuple[bytes, str]:
         """The body and its Content-Type."""
@@ -32,52 +33,56 @@ class Exporter:
 
     def collect(self) -> Iterator[Metric]:
         tally = self._monitor.total()
-        yield from _traffic(tally)
-        is_up = self._read_store()
-        yield GaugeMetricFamily("housefit_store_up", "Whether the store can be read.", is_up)
-        yield from self._versions()
-        yield self._drift(tally, is_up)
-
-    def _read_store(self) -> bool:
-        live = {}
-        if demo := self._registry.demo_for(DEFAULT):
-            live[demo.name] = demo.version, demo.model.report.metrics.model_dump()
         try:
-            for name in self._store.models()[:MAX_MODELS]:
-                with suppress(DamagedVersionError, DamagedStepError, NotFoundError):
-                    if version := self._store.live(name):
-                        live[name] = version, {}
-                        live[name] = version, self._store.manifest(name, version).report["metrics"]
+            live, is_up = self._read_live(), True
         except StoreError:
-            return False
-        self._live = live
-        return True
+            live, is_up = dict(map(_in_memory, self._registry.live_in_memory())), False
+        yield from _traffic(tally)
+        yield GaugeMetricFamily("housefit_store_up", "Whether the store can be read.", is_up)
+        yield from _versions(live)
+        watched = sorted({name for name, *_ in tally.recent} & live.keys())
+        yield _drift(tally, watched, self._registry.get if is_up else self._registry.ready)
 
-    def _versions(self) -> Iterator[Metric]:
-        versions = GaugeMetricFamily("housefit_live_version", "The live version.", labels=["model"])
-        scores = GaugeMetricFamily(
-            "housefit_score", "The live version's scores.", labels=["model", "sales", "score"]
-        )
-        for name, (version, metrics) in self._live.items():
-            versions.add_metric([name], version)
-            for sales in ("train", "holdout"):
-                for score, value in (metrics.get(sales) or {}).items():
-                    if value is not None:
-                        scores.add_metric([name, sales, score], value)
-        yield from (versions, scores)
+    def _read_live(self) -> Live:
+        demo = self._registry.demo_for(DEFAULT)
+        live = dict([_in_memory(demo)] if demo else [])
+        for name in self._store.models()[:MAX_MODELS]:
+            with suppress(DamagedVersionError, DamagedStepError, NotFoundError):
+                if version := self._store.live(name):
+                    live[name] = version, {}  # All that is known of a damaged one.
+                    live[name] = version, self._store.manifest(name, version).report["metrics"]
+        return live
 
-    def _drift(self, tally: Tally, store_is_up: bool) -> Metric:
-        drift = GaugeMetricFamily(
-            "housefit_drift", "Population stability index.", labels=["model", "feature"]
-        )
-        look_up = self._registry.get if store_is_up else self._registry.ready
-        for name in sorted({name for name, *_ in tally.recent} & self._live.keys()):
-            with suppress(StoreError, NotFoundError):
-                found = tally.drift(loaded)[0] if (loaded := look_up(name)) else {}
-                known = [(index, feature) for feature, index in found.items() if index is not None]
-                for index, feature in sorted(known)[-MAX_FEATURES:]:
-                    drift.add_metric([name, feature], index)
-        return drift
+
+def _in_memory(loaded: Loaded) -> tuple[str, tuple[int, dict[str, Any]]]:
+    return loaded.name, (loaded.version, loaded.model.report.metrics.model_dump())
+
+
+def _versions(live: Live) -> Iterator[Metric]:
+    versions = GaugeMetricFamily("housefit_live_version", "The live version.", labels=["model"])
+    scores = GaugeMetricFamily(
+        "housefit_score", "The live version's scores.", labels=["model", "sales", "score"]
+    )
+    for name, (version, metrics) in live.items():
+        versions.add_metric([name], version)
+        for sales in ("train", "holdout"):
+            for score, value in (metrics.get(sales) or {}).items():
+                if value is not None:
+                    scores.add_metric([name, sales, score], value)
+    yield from (versions, scores)
+
+
+def _drift(tally: Tally, names: list[str], look_up: Callable[[str], Loaded | None]) -> Metric:
+    drift = GaugeMetricFamily(
+        "housefit_drift", "Population stability index.", labels=["model", "feature"]
+    )
+    for name in names:
+        with suppress(StoreError, NotFoundError):
+            found = tally.drift(loaded)[0] if (loaded := look_up(name)) else {}
+            known = [(index, feature) for feature, index in found.items() if index is not None]
+            for index, feature in sorted(known)[-MAX_FEATURES:]:
+                drift.add_metric([name, feature], index)
+    return drift
 
 
 def _traffic(tally: Tally) -> Iterator[Metric]:

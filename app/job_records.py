@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from app.scratch import is_abandoned, own_folder
 from app.training import Trained
-from core.errors import ConflictError, NotFoundError
+from core.errors import ConflictError, NotFoundError, StoreError
 from core.report import Record
 from models_store.objects import Objects
 
@@ -30,10 +30,14 @@ class JobStatus(Record):
     model: str
     status: Literal["queued", "running", "succeeded", "failed", "cancelled"] = "queued"
     stage: str = "queued"
-    progress: float = Field(0.0, description="The share done, from 0 to 1.")
-    cost: float | None = Field(None, description="The descent's cost so far.")
-    result: Trained | None = Field(None, description="The reply of /train, once it has succeeded.")
-    error: str | None = Field(None, description="The cause and the remedy, once it has failed.")
+    progress: float = Field(default=0.0, description="The share done, from 0 to 1.")
+    cost: float | None = Field(default=None, description="The descent's cost so far.")
+    result: Trained | None = Field(
+        default=None, description="The reply of /train, once it has succeeded."
+    )
+    error: str | None = Field(
+        default=None, description="The cause and the remedy, once it has failed."
+    )
 
     @property
     def is_over(self) -> bool:
@@ -45,7 +49,7 @@ class JobStatus(Record):
 
 class _Stored(BaseModel):
     job: JobStatus
-    worker: Path  # Its scratch folder.
+    worker: Path  # Its scratch folder, which tells its own machine at once if it has died.
     written: float
 
 
@@ -54,7 +58,11 @@ class JobRecords:
         self._objects = objects
 
     def write(self, job: JobStatus) -> None:
-        stored = _Stored(job=job, worker=own_folder(), written=time.time())
+        try:
+            stored = _Stored(job=job, worker=own_folder(), written=time.time())
+        except OSError as error:
+            cause = f"The temporary folder failed: {error.strerror}."
+            raise StoreError(f"{cause} Mend it, or set TMPDIR to another.") from error
         self._objects.put(f".jobs/{job.id}.json", stored.model_dump_json().encode())
 
     def read(self, job_id: str) -> JobStatus:

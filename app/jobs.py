@@ -128,8 +128,8 @@ class Jobs:
             raise job.stop
         if time.monotonic() > deadline:
             raise TooLargeError(
-                f"The training passed its time limit of {self._settings.job_seconds:g} s. Use fewer "
-                "rows or features=linear, or raise HOUSEFIT_JOB_SECONDS."
+                f"The training passed its time limit of {self._settings.job_seconds:g} s. Use "
+                "fewer rows or features=linear, or raise HOUSEFIT_JOB_SECONDS."
             )
 
     def _finish(self, job: Job, order: Order) -> None:

@@ -21,13 +21,14 @@ import numpy as np
 
 from app.scratch import join_folder
 from core.drift import Counts
+from core.errors import StoreError
 from core.sales import Floats
 from models_store.registry import Loaded
 
 FLUSH_SECONDS = 0.25
 LATENCY_BOUNDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)  # Seconds.
 RECENT_HOUSES = 5_000  # That drift is measured on.
-SAMPLE = 1_000  # Houses binned of one batch, and in one flush.
+SAMPLE = 1_000  # Houses binned of one batch, and batches in one flush.
 SLICE = 250  # Houses that leave the recent ones together.
 
 Version = tuple[str, int, str]  # With the sales' fingerprint, as an emptied store reuses numbers.
@@ -124,7 +125,7 @@ class Monitor:
             self._bin_houses()
             requests = {key: row.copy() for key, row in self._tally.requests.copy().items()}
             tally = Tally(requests, self._tally.trainings.copy(), self._tally.recent.copy())
-            with suppress(OSError):  # A full disk must not stop the counting.
+            with suppress(OSError, StoreError):  # A full disk must not stop the counting.
                 if self._file:
                     self._file.with_suffix(".draft").write_bytes(pickle.dumps(tally))
                     self._file.with_suffix(".draft").replace(self._file)

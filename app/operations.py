@@ -14,6 +14,7 @@ from app.logs import configure_logs
 from app.monitoring import Monitor
 from app.scratch import sweep
 from app.settings import Settings
+from core.errors import StoreError
 from models_store.registry import Registry
 from models_store.store import open_store
 
@@ -32,7 +33,9 @@ def equip(app: FastAPI, settings: Settings) -> None:
 
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-    with suppress(OSError):  # A service that only prices JSON needs no temporary folder.
+    with suppress(
+        OSError, StoreError
+    ):  # A service that only prices JSON needs no temporary folder.
         sweep()
     # Pricing gains nothing from BLAS threads, and those of several workers would fight for cores.
     with threadpool_limits(1, "blas"):

@@ -48,6 +48,9 @@ class Trainer:
     """A fresh interpreter, since `multiprocessing` would run the user's main script again."""
 
     def __init__(self, location: str) -> None:
+        # The trainer inherits this thread's deafness to a stop sent to the whole process group:
+        # the worker drains first, and then ends it.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
         self._pipe, far_end = Pipe()
         with far_end:
             self._process = subprocess.Popen(
@@ -88,8 +91,6 @@ class Trainer:
 
 def serve_orders() -> None:
     """The trainer's whole life."""
-    for ignored in (signal.SIGINT, signal.SIGTERM):  # The worker drains first, then ends this.
-        signal.signal(ignored, signal.SIG_IGN)
     threading.Thread(target=_die_with_worker, daemon=True).start()
     configure_logs()
     pipe, store = Connection(int(sys.argv[1])), open_store(sys.argv[2])

@@ -1,6 +1,6 @@
 """A training from start to end: fit, save, and decide whether the version goes live."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from pydantic import Field
 
@@ -37,19 +37,19 @@ def train_and_save(
         promote = replaced is None or not report.worse_than_mean
         if not promote:
             warnings.append(
-                f"Saved but not made live: it fits worse than the mean price, so version {replaced} "
-                f"stays. To use it anyway, POST /models/{name}/versions/{version}/promote."
+                f"Saved but not made live: it fits worse than the mean price, so version "
+                f"{replaced} stays. To use it, POST /models/{name}/versions/{version}/promote."
             )
     if promote:
         try:
             store.promote(name, version)
         except StoreError as error:
             raise StoreError(f"Version {version} was saved but not made live. {error}") from error
-    summary = {field: getattr(report, field) for field in Summary.model_fields}
-    return Trained(model=name, version=version, live=promote, **summary | {"warnings": warnings})
+    decided = {"model": name, "version": version, "live": promote, "warnings": warnings}
+    return Trained.model_validate(report.model_dump() | decided)
 
 
-def _changed_fields(store: Store, name: str, live: int, features: list[Feature]) -> list[str]:
+def _changed_fields(store: Store, name: str, live: int, features: Sequence[Feature]) -> list[str]:
     """What the clients of the live version would have to change."""
     try:
         old = {each["name"]: each for each in store.manifest(name, live).report["features"]}

@@ -32,7 +32,7 @@ class Bell:
     def ring(self) -> None:
         with suppress(OSError):
             descriptor = os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o666)
-            with open(descriptor, "wb") as file:  # Never truncated: others have it mapped.
+            with os.fdopen(descriptor, "wb") as file:  # Never truncated: others have it mapped.
                 file.write(os.urandom(SIZE))
 
     def listen(self) -> None:

@@ -1,4 +1,4 @@
-"""The store's operations on an S3 bucket. Credentials and endpoint are the usual AWS_* variables."""
+"""The store's operations on an S3 bucket. Credentials and endpoint come from AWS_* variables."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,7 +19,8 @@ class Bucket:
             # By default an outage is retried for three minutes, while a client waits.
             self._s3 = S3Store.from_url(
                 url,
-                client_options={"connect_timeout": "2s", "read_timeout": "10s"},
+                # Plain HTTP is used only if the endpoint asks for it.
+                client_options={"allow_http": True, "connect_timeout": "2s", "read_timeout": "10s"},
                 retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=5)},
             )
 

@@ -73,8 +73,8 @@ class Registry:
             self.get(DEFAULT)
         self.has_read_store = True
 
-    def held(self) -> list[Loaded]:
-        return [entry.loaded for entry in list(self._entries.values())]
+    def live_in_memory(self) -> list[Loaded]:
+        return [entry.loaded for key, entry in self._entries.copy().items() if key[1] is None]
 
     def close(self) -> None:
         self._closed.set()

@@ -24,6 +24,10 @@ from models_store.names import Numbering, folder_of, name_of
 from models_store.objects import Disk, Objects
 
 FORMAT = 1
+# The part of the report that stays small whatever the model, so that listings stay quick.
+IN_MANIFEST: dict[str, Any] = dict.fromkeys(["kind", "target", "rows", "fit", "metrics"], True) | {
+    "features": {"__all__": {"name", "kind", "required"}}
+}
 
 
 class Manifest(BaseModel, frozen=True):
@@ -78,7 +82,7 @@ class Store:
             sha256=sha256(file.getvalue()).hexdigest(),
             fingerprint=model.report.fingerprint,
             options=options.model_dump(mode="json", exclude_unset=True),
-            report=model.report.model_dump(mode="json"),
+            report=model.report.model_dump(mode="json", include=IN_MANIFEST),
         )
         version = self._claim(name, file.getvalue())
         self.objects.put(_key(name, version, "json"), manifest.model_dump_json().encode())

@@ -9,7 +9,7 @@ from pydantic import Field
 from app.dependencies import ModelName, RegistryDep, VersionNumber
 from app.errors import refusals
 from core.estimator import Kind
-from core.report import Fit, Metrics
+from core.report import Baseline, Fit, Metrics
 
 router = APIRouter(tags=["Monitoring"])
 
@@ -23,6 +23,7 @@ class ModelMetrics(Metrics):
     version: int
     kind: Kind
     fit: Fit
+    baseline: Baseline | None = Field(description="Only beside a flexible model.")
     cost_history: list[float] = Field(description="At the start, then after every few steps.")
     cost_history_step: int = Field(description="How many steps: 1, up to 10,000 iterations.")
     drift: dict[str, float | None] = Field(
