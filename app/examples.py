@@ -28,7 +28,7 @@ def illustrate(document: Json, loaded: Loaded | None) -> None:
         house = {column.name: column.show(column.typical) for column in description.features}
         price = _typical(description.target)
         document["components"]["schemas"]["House"] |= _house_schema(loaded)
-    bodies = {
+    bodies: dict[str, Json] = {
         "Sales": {"Made-up sales": {"model": EXAMPLE, "rows": MADE_UP_SALES}},
         "LabelledSales": {"A typical sale": {"rows": [house | price]}},
         "Houses": {

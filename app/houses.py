@@ -5,6 +5,7 @@ The schema settles names and types. Blanks, signs and ranges are checked by `Mod
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -131,14 +132,19 @@ class HouseSchema:
         return renamed
 
 
-_schemas: WeakKeyDictionary[Loaded, HouseSchema] = WeakKeyDictionary()
+_schemas: WeakKeyDictionary[Loaded, dict[object, HouseSchema]] = WeakKeyDictionary()
 
 
-def schema_of(loaded: Loaded) -> HouseSchema:
-    """Made once, and kept for as long as the version is loaded."""
-    if (schema := _schemas.get(loaded)) is None:
-        schema = _schemas[loaded] = HouseSchema(loaded.model.description)
-    return schema
+def schema_of(loaded: Loaded, decimal: str | None, day_first: bool | None) -> HouseSchema:
+    """Made once for each way to read numbers and dates, and kept while the version is loaded."""
+    schemas = _schemas.get(loaded) or _schemas.setdefault(loaded, {})
+    if (decimal, day_first) not in schemas:
+        spelling = {"decimal": decimal, "day_first": day_first}
+        given: dict[str, Any] = {name: way for name, way in spelling.items() if way is not None}
+        description = loaded.model.description
+        features = tuple(replace(column, **given) for column in description.features)
+        schemas[decimal, day_first] = HouseSchema(replace(description, features=features))
+    return schemas[decimal, day_first]
 
 
 def stacked(houses: list[list[float]]) -> Floats:
@@ -151,7 +157,10 @@ def _cell_schema(column: Column) -> CoreSchema:
     def read(cell: object) -> float:
         if isinstance(cell, float) and math.isnan(cell):
             raise ValueError(f"'{column.name}' is NaN. Send a value, or null for a blank.")
-        return column.read(cell)
+        try:
+            return column.read(cell)
+        except ValueError as error:
+            raise ValueError(f"'{column.name}': {error}") from None
 
     as_in_a_file = core_schema.no_info_plain_validator_function(read)
     if column.kind not in NUMERIC:

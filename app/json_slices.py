@@ -40,7 +40,7 @@ def load(text: memoryview, depth: int = 0) -> Any:
 
 
 def is_list(value: object) -> bool:
-    return isinstance(value, (list, chain))
+    return isinstance(value, (list, Iterator))
 
 
 def _parse(text: bytes | memoryview) -> Any:
@@ -87,7 +87,7 @@ def _items(inside: memoryview, depth: int) -> Iterator[list[Any]]:
         piece = inside[start + 1 : end]
         if not _opening(piece):
             raise _malformed("a list has a comma too many")
-        yield [load(piece, depth)] if len(piece) > SLICE else _parse(b"[%b]" % piece)
+        yield [load(piece, depth)] if len(piece) > SLICE else _parse(b"[" + piece + b"]")
 
 
 def _commas(text: memoryview) -> Iterator[NDArray[np.intp]]:

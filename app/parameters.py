@@ -5,11 +5,12 @@ from difflib import get_close_matches
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from app.dependencies import ModelName, VersionNumber
 from app.errors import MAX_PROBLEMS, problems_of
 from core.errors import InputError, Problem
+from core.options import Spelling
 from models_store.names import DEFAULT
 
 Schema = TypeVar("Schema", bound=BaseModel)
@@ -19,10 +20,8 @@ Encoding = Annotated[
 ]
 
 
-class ReadingOptions(BaseModel):
+class ReadingOptions(Spelling):
     """Which version is to be used on the body."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
     model: ModelName = DEFAULT
     version: VersionNumber | None = Field(None, description="Default: the live one.")

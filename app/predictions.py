@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.errors import MAX_PROBLEMS
-from app.houses import Batch
+from app.houses import Batch, HouseSchema, schema_of
 from app.json_slices import SlicedList
 from app.monitoring import Monitor
 from app.parameters import ReadingOptions
@@ -90,6 +90,10 @@ class Pricer:
     def __init__(self, loaded: Loaded, options: PredictOptions, monitor: Monitor) -> None:
         self.loaded, self.options, self._monitor = loaded, options, monitor
         self.named = {"model": loaded.name, "version": loaded.version}
+
+    @property
+    def schema(self) -> HouseSchema:
+        return schema_of(self.loaded, self.options.decimal, self.options.day_first)
 
     def price(self, batch: Batch) -> Prices:
         prices = self.loaded.model.price(batch.houses, **self.options.for_pricing)

@@ -51,7 +51,7 @@ class PiecesResponse(Response):
 
     def __init__(self, pieces: list[bytes], media_type: str, *headers: tuple[bytes, bytes]) -> None:
         super().__init__()
-        self._send_to = lambda send: send_pieces(send, pieces, media_type, *headers)
+        self._pieces, self._media_type, self._more_headers = pieces, media_type, headers
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._send_to(send)
+        await send_pieces(send, self._pieces, self._media_type, *self._more_headers)

@@ -53,7 +53,7 @@ class InferenceRequest(BaseModel):
     def wanted(self) -> dict[str, bool]:
         """The outputs asked for, and whether each is to be binary."""
         binary = (self.parameters or {}).get("binary_data_output") is True
-        wanted = {
+        wanted: dict[str, bool] = {
             output.name: bool(output.parameters and output.parameters.binary_data) or binary
             for output in self.outputs or []
         }
@@ -83,7 +83,7 @@ def read_request(
     for tensor in request.inputs:
         if tensor.name in columns:
             raise InputError(f"The input '{tensor.name}' is given twice. Send it once.")
-        size = tensor.parameters and tensor.parameters.binary_data_size
+        size = tensor.parameters.binary_data_size if tensor.parameters else None
         columns[tensor.name] = (
             _json_cells(tensor) if size is None else _binary_cells(tensor, binary[:size])
         )

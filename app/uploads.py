@@ -56,7 +56,7 @@ class Upload(NamedTuple):
         else:
             with self.source.open("rb") as file:
                 view = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-        return view[3:] if view[:3] == codecs.BOM_UTF8 else view
+        return view[3:] if bytes(view[:3]) == codecs.BOM_UTF8 else view
 
     def is_json(self) -> bool:
         if self.media_type is None:
@@ -104,7 +104,7 @@ async def receive_upload(scope: Scope, receive: Receive) -> Upload:
         first = await body.read()
         source = await _spool(body.read, first) if body.has_more else first
         upload = Upload(source, None if declared in SAYS_NOTHING else declared, charset)
-    if upload.content()[:2] == b"\x1f\x8b":
+    if bytes(upload.content()[:2]) == b"\x1f\x8b":
         upload = await _inflated(upload)
     if not upload.source:
         raise InputError("The body is empty. Send JSON, or a file as in `--data-binary @file.csv`.")

@@ -30,13 +30,13 @@ async def evaluate(request: Request, registry: RegistryDep) -> Evaluated:
     upload, options = await receive_sales(request, ReadingOptions)
     try:
         loaded = await load(registry, options.model, options.version)
-        return await run_in_threadpool(_evaluate, loaded, upload)
+        return await run_in_threadpool(_evaluate, loaded, upload, options)
     finally:
         upload.discard()
 
 
-def _evaluate(loaded: Loaded, upload: Upload) -> Evaluated:
+def _evaluate(loaded: Loaded, upload: Upload, options: ReadingOptions) -> Evaluated:
     from core.evaluation import evaluate  # It needs pyarrow, which a worker loads only on demand.
 
-    scores = evaluate(loaded.model, upload.table())
+    scores = evaluate(loaded.model, upload.table(), **options.spelling())
     return Evaluated(model=loaded.name, version=loaded.version, **dict(scores))

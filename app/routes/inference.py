@@ -10,7 +10,7 @@ from starlette.concurrency import run_in_threadpool
 from app import json_slices
 from app.dependencies import ModelName, RegistryDep, VersionNumber, load
 from app.errors import refusals
-from app.houses import NUMERIC, schema_of
+from app.houses import NUMERIC
 from app.monitoring import Monitor
 from app.openapi import FILE, reference
 from app.parameters import read_options
@@ -140,7 +140,7 @@ def _infer(loaded: Loaded, monitor: Monitor, upload: Upload, json_bytes: int | N
     request, columns = read_request(upload.content(), json_bytes)
     given = {k: v for k, v in (request.parameters or {}).items() if k in ("level", "missing")}
     pricer = Pricer(loaded, read_options(PredictOptions, (), given), monitor)
-    priced = list(pricer.price_all(schema_of(loaded).columns(columns)))
+    priced = list(pricer.price_all(pricer.schema.columns(columns)))
     written = [
         write_output(name, [getattr(prices, name) for prices in priced], binary)
         for name, binary in request.wanted().items()

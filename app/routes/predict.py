@@ -17,7 +17,6 @@ from starlette.types import Receive, Scope, Send
 from app import json_slices
 from app.dependencies import load
 from app.errors import refusals
-from app.houses import schema_of
 from app.openapi import FILE, reading_its_own
 from app.parameters import read_options
 from app.predictions import PredictOptions, PricedColumns, PricedHouse, PricedRows, Pricer
@@ -35,11 +34,14 @@ async def predict(scope: Scope, receive: Receive, send: Send) -> None:
         if upload.is_attached or wanted in FILE_TYPES or not upload.is_json():
             pricer = await _pricer(scope, upload.fields)
             pieces, media_type = await run_in_threadpool(_price_file, pricer, upload, wanted)
+            named = [
+                (b"housefit-%b" % k.encode(), str(v).encode()) for k, v in pricer.named.items()
+            ]
+            await send_pieces(send, pieces, media_type, *named)
         else:
-            pieces, media_type = await _price_json(scope, upload.content()), JSON
+            await send_pieces(send, await _price_json(scope, upload.content()), JSON)
     finally:
         upload.discard()
-    await send_pieces(send, pieces, media_type)
 
 
 async def _price_json(scope: Scope, text: memoryview) -> list[bytes]:
@@ -48,7 +50,7 @@ async def _price_json(scope: Scope, text: memoryview) -> list[bytes]:
     form = _form_of(sent)
     if form is None:
         pricer = await _pricer(scope)
-        prediction = await price_with_others(pricer, schema_of(pricer.loaded).house(sent))
+        prediction = await price_with_others(pricer, pricer.schema.house(sent))
         return [orjson.dumps(prediction | pricer.named)]
     beside = sent if isinstance(sent, dict) else {form: sent}
     houses = beside.pop(form)
@@ -68,10 +70,9 @@ def _form_of(sent: object) -> str | None:
 
 
 def _price_many(pricer: Pricer, form: str, houses: Any) -> list[bytes]:
-    schema = schema_of(pricer.loaded)
     if form == "rows":
-        return json_slices.dump(pricer.as_rows(pricer.price_all(schema.rows(houses))))
-    return json_slices.dump(pricer.as_columns(pricer.price_all(schema.columns(houses))))
+        return json_slices.dump(pricer.as_rows(pricer.price_all(pricer.schema.rows(houses))))
+    return json_slices.dump(pricer.as_columns(pricer.price_all(pricer.schema.columns(houses))))
 
 
 def _price_file(pricer: Pricer, upload: Upload, wanted: str | None) -> tuple[list[bytes], str]:
@@ -80,7 +81,9 @@ def _price_file(pricer: Pricer, upload: Upload, wanted: str | None) -> tuple[lis
     options = pricer.options
     table = upload.table(options.encoding)
     skip = options.on_error == "skip"
-    prices = price_table(pricer.loaded.model, table, skip=skip, **options.for_pricing)
+    prices = price_table(
+        pricer.loaded.model, table, skip=skip, **options.for_pricing, **options.spelling()
+    )
     pricer.observe(prices)
     if wanted == JSON:
         return json_slices.dump(pricer.as_rows([prices])), JSON

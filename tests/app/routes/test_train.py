@@ -1,0 +1,108 @@
+import gzip
+import json
+import socket
+
+import pytest
+
+from core.limits import MAX_BYTES
+from tests.app.town import csv, records, town_sales
+from tests.servers import eventually
+
+SALES = town_sales(60)
+CURL = {"Content-Type": "application/x-www-form-urlencoded"}
+OPTIONS = {"model": "forms", "features": "linear", "exclude": ["garden", "sold"], "holdout": 0}
+AS_JSON = json.dumps({"rows": records(SALES), **OPTIONS}).encode()
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        {"params": OPTIONS, "json": records(SALES)},
+        {"params": OPTIONS, "content": AS_JSON},
+        {"content": AS_JSON, "headers": CURL},
+        {"content": b"\xef\xbb\xbf" + AS_JSON},
+        {"content": gzip.compress(AS_JSON), "headers": {"Content-Encoding": "gzip"}},
+        {"params": OPTIONS, "content": csv(SALES), "headers": CURL},
+        {"params": OPTIONS, "content": iter([csv(SALES)[:99], csv(SALES)[99:]])},
+        {"params": OPTIONS, "content": SALES.to_parquet()},
+        {"data": OPTIONS | {"target": ""}, "files": {"file": ("a.csv", csv(SALES))}},
+        {"data": OPTIONS, "files": {"file": ("a.csv.gz", gzip.compress(csv(SALES)))}},
+    ],
+)
+def test_sales_and_options_are_read_from_every_form(http, request_):
+    reply = http.post("/train", **request_)
+
+    assert reply.status_code == 201, reply.text
+    trained = reply.json()
+    assert reply.headers["location"] == f"/models/forms/versions/{trained['version']}"
+    assert [each["name"] for each in trained["features"]] == ["area", "rooms", "district"]
+    assert trained["metrics"]["holdout"] is None
+    assert trained["coefficients"]["area"] == pytest.approx(4, abs=0.2)
+
+
+@pytest.mark.parametrize("form", ["raw", "gzip", "multipart"])
+def test_an_upload_too_large_for_memory_is_read_from_disk(http, form):
+    rows = [{"x": x, "price": 3 * x + 1, "note": "n" * 20_000} for x in range(1, 901)]
+    body = json.dumps({"rows": rows, "model": "large", "features": "linear"}).encode()
+    request = {
+        "raw": {"content": body},
+        "gzip": {"content": gzip.compress(body, 1)},
+        "multipart": {"files": {"file": body}},
+    }[form]
+
+    trained = http.post("/train", **request).json()
+
+    assert (trained["model"], trained["rows"]["used"]) == ("large", 900)
+    assert trained["coefficients"] == {"x": pytest.approx(3)}
+
+
+@pytest.mark.parametrize(
+    ("query", "request_", "says"),
+    [
+        ("learningrate=1", {"content": csv(SALES)}, "Did you mean 'learning_rate'?"),
+        ("", {"json": {"rows": records(SALES), "scalar": "none"}}, "Did you mean 'scaler'?"),
+        ("", {"data": {"hold": "0"}, "files": {"file": csv(SALES)}}, "Did you mean 'holdout'?"),
+        ("l2=1", {"json": {"rows": records(SALES), "l2": 2}}, "given twice"),
+        ("solver=conjugate&iterations=5", {"content": csv(SALES)}, "Remove one"),
+        ("learning_rate=50", {"content": csv(SALES)}, "learning"),
+        ("encoding=klingon", {"content": csv(SALES)}, "encoding"),
+        ("", {"content": b""}, "empty"),
+        ("", {"content": csv(SALES).replace(b"\n", b""), "headers": CURL}, "--data-binary"),
+        ("", {"content": csv(SALES), "headers": {"Content-Type": "application/json"}}, "text/csv"),
+        ("", {"content": gzip.compress(csv(SALES))[:-30]}, "gzip"),
+        ("", {"content": csv(SALES), "headers": {"Content-Encoding": "br"}}, "Use gzip"),
+        ("", {"json": {"data": records(SALES)}}, 'no "rows"'),
+        ("", {"content": b"[" * 5_000}, "not valid JSON"),
+        ("", {"files": {"l2": (None, "1")}}, "no file"),
+        ("", {"content": b"x", "headers": {"Content-Type": "multipart/form-data"}}, "boundary"),
+    ],
+)
+def test_bad_input_names_its_cause_and_stores_nothing(http, query, request_, says):
+    reply = http.post(f"/train?model=refused&{query}", **request_)
+
+    assert reply.status_code == 422, reply.text
+    assert says in reply.json()["detail"][0]["msg"]
+    assert http.get("/models/refused/versions").status_code == 404
+
+
+def test_the_charset_is_read_from_the_content_type(http):
+    body = "面积,價格\n1,3\n2,5\n3,7\n5,11\n8,17\n".encode("gb18030")
+    headers = {"Content-Type": "text/csv; charset=gb18030"}
+    trained = http.post("/train?model=charset", content=body, headers=headers).json()
+    assert (trained["target"], trained["coefficients"]) == ("價格", {"面积": pytest.approx(2)})
+
+
+@pytest.mark.parametrize("path", ["/train", "/predict", "/evaluate", "/v2/models/town/infer"])
+def test_a_body_past_the_limit_is_refused_before_it_is_sent(http, path):
+    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {MAX_BYTES + 1}\r\n\r\n"
+    with socket.create_connection((http.base_url.host, http.base_url.port), 30) as connection:
+        connection.sendall(head.encode())
+        assert connection.recv(99).startswith(b"HTTP/1.1 413")
+
+
+def test_respond_async_gives_a_job(http):
+    reply = http.post("/train?model=later", content=csv(SALES), headers={"Prefer": "respond-async"})
+
+    assert reply.status_code == 202
+    result = eventually(lambda: http.get(reply.headers["location"]).json()["result"])
+    assert (result["model"], result["version"]) == ("later", 1)

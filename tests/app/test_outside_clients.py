@@ -1,0 +1,84 @@
+"""Other people's clients, unmodified, against a real server."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from core.demo import demo_rows
+from tests.app.town import csv, town_sales
+from tests.servers import running_server
+
+SCRIPTS = Path(__file__).with_name("clients")
+ROOT = Path(__file__).parents[2]
+
+
+def run(*command, cwd=None, **env):
+    env = os.environ | {"NO_PROXY": "127.0.0.1"} | env
+    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr + done.stdout[-5000:]
+    return done.stdout
+
+
+def test_triton_and_kserve_clients_get_the_prices_of_predict(town_server, client_programs):
+    columns = town_sales(9, seed=3).drop(columns=["url", "price"]).dropna().to_dict("list")
+    expected = town_server.client.post("/predict?model=town", json={"columns": columns}).json()
+    script = SCRIPTS / "inference.py"
+
+    output = run(client_programs / "python", script, town_server.url, json.dumps(columns))
+
+    answers = json.loads(output.splitlines()[-1])
+    assert len(answers) == 4
+    for prices, error in answers:
+        assert prices == {name: expected["columns"][name] for name in ("price", "low", "high")}
+        assert f"row {len(columns['area']) - 1}, area: 'area' is negative" in error
+
+
+def test_a_generated_client_trains_and_predicts(town_server, client_programs, tmp_path):
+    sales = b"area,price\n1,2\n2,5\n3,7\n5,8\n"
+    town_server.client.post("/train?model=generated", content=sales)
+    (tmp_path / "config.json").write_text('{"post_hooks": []}')
+    url = f"{town_server.url}/openapi.json?model=generated"
+    options = "--meta=none", "--config=config.json", "--output-path=housefit_client"
+    run(client_programs / "openapi-python-client", "generate", "--url", url, *options, cwd=tmp_path)
+
+    script = SCRIPTS / "generated.py"
+    output = run(client_programs / "python", script, town_server.url, PYTHONPATH=str(tmp_path))
+
+    assert list(map(float, output.split())) == pytest.approx([2, 20, 20])
+
+
+def test_schemathesis_finds_no_500_and_no_reply_outside_the_schema(client_programs, tmp_path):
+    checks = "not_a_server_error,status_code_conformance,content_type_conformance"
+    with running_server(tmp_path / "store") as server:
+        server.client.post("/train", content=csv(town_sales()))
+        run(
+            client_programs / "schemathesis",
+            "run",
+            f"{server.url}/openapi.json",
+            f"--checks={checks},response_schema_conformance",
+            f"--max-examples={os.environ.get('HOUSEFIT_TEST_EXAMPLES', 5)}",
+            "--phases=examples,fuzzing",
+            "--suppress-health-check=all",
+            "--seed=1",
+            cwd=tmp_path,
+        )
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+def test_the_curl_examples_in_the_docs_succeed(tmp_path, page):
+    """Each `sh` block that starts a line with curl is run, in order, beside a sales.csv."""
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    examples = [block for block in blocks if re.search("^curl ", block, re.MULTILINE)]
+    assert examples
+    (tmp_path / "sales.csv").write_bytes(csv(pd.DataFrame(demo_rows(200))))
+    with running_server(tmp_path / "store", demo=True) as server:
+        script = 'curl() { command curl --fail-with-body -sS "$@"; }\n' + "".join(examples)
+        script = re.sub(r"(http://)?(127\.0\.0\.1|localhost):8000", server.url, script)
+        run("bash", "-eo", "pipefail", "-c", script, cwd=tmp_path)
