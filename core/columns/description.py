@@ -106,11 +106,13 @@ class Column:
         """The power of ten that brings a cell to this column's unit. Another unit is refused."""
         if not number.unit and not number.power:
             return 0
-        if number.unit in ("", self.unit) or self.takes_unit(number.unit):
+        # Bare numbers may or may not have been counted in 万.
+        is_clear = self.unit or self.power or number.power not in (4, 8)
+        if is_clear and (number.unit in ("", self.unit) or self.takes_unit(number.unit)):
             return number.power - self.power
         wanted = f"is in {self.unit}" if self.unit else "was trained without a unit"
         raise ValueError(
-            f"{quoted(text)} is in {number.unit}, but this column {wanted}. "
+            f"{quoted(text)} has a unit of its own, but this column {wanted}. "
             "Convert it, and write the number alone."
         )
 
@@ -133,14 +135,14 @@ class Description:
     separator: str = ""  # Of the training file. Its decimal marks hold for files like it.
     positions: tuple[str, ...] = ()  # The columns in order, if that file had no header.
 
-    def blank_null_island(self, houses: Floats) -> None:
-        """Blank the place (0, 0), which geocoders give for an address not found."""
-        place = [
-            i for i, each in enumerate(self.features) if each.kind in ("latitude", "longitude")
-        ]
-        if len(place) == 2 and not houses[place[0]].all():
-            lost = (houses[place[0]] == 0) & (houses[place[1]] == 0)
-            houses[place[0], lost] = houses[place[1], lost] = math.nan
+    def blank_null_island(self, houses: Floats) -> bool:
+        """Blank the place (0, 0), which geocoders give for an address not found. True if any."""
+        rows = [i for i, each in enumerate(self.features) if each.kind in ("latitude", "longitude")]
+        if len(rows) < 2 or houses[rows[0]].all():
+            return False
+        lost = (houses[rows[0]] == 0) & (houses[rows[1]] == 0)
+        houses[rows[0], lost] = houses[rows[1], lost] = math.nan
+        return bool(lost.any())
 
     def to_plain(self) -> dict[str, Any]:
         return asdict(self)

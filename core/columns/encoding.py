@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from core.columns.bulk import read_values
 from core.columns.description import Column, Description
 from core.columns.draws import draw_sales
 from core.columns.names import listed
@@ -32,7 +33,7 @@ class Faults(NamedTuple):
 
 
 def encode_cells(column: Column, cells: Cells, out: Floats) -> Faults:
-    """Fill `out` with `column.read` of each cell, calling it once for each distinct value."""
+    """Fill `out` with `column.read` of each cell, reading each distinct value once."""
     if column.kind == "date" and cells.is_date:
         out[:] = cells.array.cast(pa.int32()).to_numpy()
         out[np.abs(out) > 350_000] = np.nan  # 0001-01-01 and 9999-12-31 stand for no date.
@@ -40,14 +41,7 @@ def encode_cells(column: Column, cells: Cells, out: Floats) -> Faults:
     if column.kind not in ("category", "date") and cells.read_plain(out, column.decimal):
         return Faults()
     values, index, _ = cells.distinct
-    encoded, errors = np.full(len(values), np.nan), {}
-    for place, value in enumerate(
-        (values.cast(pa.string()) if cells.is_date else values).to_pylist()
-    ):
-        try:
-            encoded[place] = column.read(value) + 0.0
-        except ValueError as error:
-            errors[place] = error.with_traceback(None)
+    encoded, errors = read_values(column, values.cast(pa.string()) if cells.is_date else values)
     encoded.take(index, out=out, mode="clip")
     if not errors:
         return Faults()
@@ -173,7 +167,8 @@ def encode_sales(
     houses, faults = _encode_features(description, reading, places, len(price))
     for column, found in zip(description.features, faults, strict=True):
         reading.refuse_ambiguity(column.name, found)
-        if len(found.rows) > max(1, len(price) / 10):  # No stray cells, but another unit or kind.
+        # So many are no stray cells, but another unit or kind.
+        if len(found.rows) > max(1, len(price) * (0.1 if column.required else 0.5)):
             raise InputError(reading.problem(found.rows[0], column.name, found.errors[0]))
     houses[~np.isfinite(houses)] = np.nan
     place = places.get(fold(description.property_column or ""))

@@ -7,7 +7,7 @@ import numpy as np
 from core.columns import names
 from core.sales import Floats
 from core.tables.cells import Cells
-from core.tables.spelling import BLANKS, fold, text_of
+from core.tables.spelling import BLANKS, NO, YES, fold, text_of
 
 IDENTIFIER = "identifier"
 _LINK = re.compile(r"\s*(?:https?://|www\.)|.*\.(?:jpe?g|png|html?)$", re.IGNORECASE)
@@ -42,7 +42,7 @@ def is_numeric_identifier(name: str, cells: Cells, sample: Floats) -> bool:
 def useless_text(name: str, cells: Cells) -> str | None:
     """Why a column of labels can't serve as a category, if it can't."""
     texts = [text for text in map(text_of, cells.sample) if fold(text) not in BLANKS]
-    if len(texts) < 2:
+    if len(texts) < 2 or set(map(fold, texts)) <= YES | NO:
         return None
     if sum(bool(_LINK.match(text[:500])) for text in texts) > len(texts) / 2:
         return "link"

@@ -2,8 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -11,8 +10,9 @@ from core import limits
 from core.columns import names
 from core.columns.description import Column
 from core.errors import InputError, Problem, TooLargeError
+from core.sales import Floats
 from core.tables.cells import Cells
-from core.tables.dates import parse_date
+from core.tables.dates import NO_DATE, parse_date
 from core.tables.numbers import Written, is_lone_dash, is_measure, is_money, parse_number
 from core.tables.spelling import BLANKS, NO, NOTHINGS, YES, fold, level_key, quoted, text_of, tidy
 
@@ -37,14 +37,15 @@ def filled_sample(cells: Cells) -> dict[str, int]:
 def holds_dates(name: str, sample: dict[str, int]) -> bool:
     """Bare numbers, such as 20240131, are dates only under a name that says so."""
     is_named, allowed = names.says_date(name), _strays_allowed(sample)
-    dated = 0
+    dates = others = 0
     for text, count in sample.items():
         is_bare = _BARE_NUMBER.fullmatch(text.strip()) and text.count(".") < 2
-        if (is_named or not is_bare) and parse_date(text) != (None, None):
-            dated += count
-        elif (allowed := allowed - (count if re.search(r"\d", text) else 1)) < 0:
+        if (is_named or not is_bare) and parse_date(text) != NO_DATE:
+            dates += 1
+        elif (others := others + (count if re.search(r"\d", text) else 1)) > allowed:
             return False
-    return dated > 0 and not (names.says_money(name) and all(map(_BARE_NUMBER.fullmatch, sample)))
+    is_amount = names.says_money(name) and all(map(_BARE_NUMBER.fullmatch, sample))
+    return dates > len(sample) * 2 / 3 and not is_amount
 
 
 def _strays_allowed(sample: dict[str, int]) -> float:
@@ -58,31 +59,48 @@ def as_number(name: str, sample: dict[str, int], *, is_price: bool = False) -> C
     if not numbers:
         return None
     unit, power = _shared_unit(name, [(number, sample[text]) for text, number in numbers.items()])
-    column = Column(name, unit=unit, power=power)
-    others = [text for text in numbers if numbers[text].unit not in ("", unit)]
-    others = [text for text in others if not column.takes_unit(numbers[text].unit)]
-    mixed = [text for text in others if is_measure(numbers[text].unit)]
-    allowed = _strays_allowed(sample)
-    if sum(map(sample.__getitem__, mixed)) > allowed and len(numbers) > 0.9 * len(sample):
-        _refuse_mixed_units(
-            name, mixed[0], next((text for text in numbers if text not in mixed), mixed[-1])
+    column = Column(name, unit=unit, power=power, blanks=blank_words(sample))
+    foreign = {each.unit for each in numbers.values()} - {"", unit}
+    foreign = {each for each in foreign if not column.takes_unit(each)}
+    own = [text for text in numbers if numbers[text].unit not in foreign]
+    mixed = [
+        text for text in numbers if numbers[text].unit in foreign and is_measure(numbers[text].unit)
+    ]
+    if (
+        own
+        and _rows(sample, mixed) > _strays_allowed(sample)
+        and len(own + mixed) > 0.9 * len(sample)
+    ):
+        message = (
+            f"{quoted(name)} mixes units, as in {quoted(own[0])} and {quoted(mixed[0])}. "
+            f"Convert its cells to one unit{'' if is_price else f', or give exclude={name}'}."
         )
+        raise InputError(Problem(message, (name,)))
+    return column if is_price or _are_mostly_numbers(column, own, sample) else None
 
-    junk = [text for text in sample if text not in numbers and fold(text).lstrip("-") != "inf"]
+
+def _are_mostly_numbers(column: Column, numbers: list[str], sample: dict[str, int]) -> bool:
+    if _ORDINAL.search(column.unit):
+        return False
+    junk = [text for text in sample.keys() - numbers if fold(text).lstrip("-") != "inf"]
     words = [text for text in junk if not re.search(r"\d", text)]
+    if len(numbers) <= max(_MANY_VALUES, 5 * len(words)):
+        return _rows(sample, junk) <= _strays_allowed(sample)
     # Among many distinct numbers, "on request" is one more spelling of a blank, however common.
-    is_spread = len(numbers) > max(_MANY_VALUES, 5 * len(words))
-    strays = sum(sample[text] for text in {*junk, *others} - set(words if is_spread else ()))
-    is_spoilt = strays > (5 * allowed if is_spread else allowed) or _ORDINAL.search(unit)
-    if is_spoilt and not is_price:
-        return None
-    return replace(column, blanks=blank_words(sample))
+    # "80-90" spoils a cell of an area, but "308A" shows that block numbers are labels.
+    is_amount = column.unit or names.says_size(column.name) or names.says_money(column.name)
+    spoilt = _rows(sample, junk) - _rows(sample, words)
+    return spoilt <= _rows(sample, numbers) * (0.5 if is_amount else 0.1)
+
+
+def _rows(sample: dict[str, int], texts: Iterable[str]) -> int:
+    return sum(sample[text] for text in texts)
 
 
 def blank_words(sample: dict[str, int]) -> tuple[str, ...]:
     """Words that recur among numbers or dates."""
     words = {
-        fold(text) for text, count in sample.items() if count > 2 and not re.search(r"\d", text)
+        fold(text) for text, count in sample.items() if count > 2 and not re.search(r"\d|inf", text)
     }
     return tuple(sorted(words))
 
@@ -107,14 +125,6 @@ def power_named(name: str) -> int:
     return 4 if re.search("[万萬]", name) else 0
 
 
-def _refuse_mixed_units(name: str, one: str, other: str) -> None:
-    message = (
-        f"{quoted(name)} mixes units, as in {quoted(other)} and {quoted(one)}. "
-        f"Convert its cells to one unit, or leave it out with exclude={name}."
-    )
-    raise InputError(Problem(message, (name,)))
-
-
 def as_category(name: str, cells: Cells) -> Column:
     """The column with every level, each under its commonest spelling."""
     values, _, counts = cells.distinct
@@ -128,7 +138,7 @@ def as_category(name: str, cells: Cells) -> Column:
         if is_yes_no:
             key = "yes" if key in YES else "no" if key in NO else ""
         if key not in BLANKS:
-            spelling = re.sub(r"[.,]0+$", "", text) if key.isdecimal() else text
+            spelling = re.sub(r"[.,]00?$", "", text) if key.isdecimal() else text
             spellings.setdefault(key, Counter())[spelling] += count
     if len(spellings) > limits.MAX_LEVELS:
         raise _too_many_levels(name)
@@ -148,7 +158,7 @@ def _too_many_levels(name: str) -> TooLargeError:
     )
 
 
-def holds_codes(name: str, cells: Cells, sample: Any) -> bool:
+def holds_codes(name: str, cells: Cells, sample: Floats) -> bool:
     """Whether numbers are labels: by the name, or by leading zeros to one width."""
     if not np.array_equal(sample, np.round(sample)):
         return False

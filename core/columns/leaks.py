@@ -4,7 +4,7 @@ If price = k · a · b for every sale, then between any two sales
 Δlog price = Δlog a + Δlog b, whatever k is. So pairs of sales are compared.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -12,48 +12,54 @@ from core.columns import names
 from core.columns.description import Column
 from core.sales import Floats, Sales
 from core.tables.numbers import is_money
-from core.tables.spelling import quoted
 
+_LEAK = "restates the price"
+_ROWS = 1_000
 _PAIRS = 200
 _PARTNERS = 24  # Columns tried as the other factor, so that the work is linear in columns.
 _TOLERANCE = 0.07  # Of a pair: 5% for each of two sales, in quadrature.
 _APART = 0.15  # Closer prices would fit any column that hardly varies.
 
 
-def find_leaks(columns: Sequence[Column], sample: Sales) -> tuple[dict[int, str], list[str]]:
-    """Reasons to drop columns, by place, and warnings of those that only the numbers accuse."""
-    numbers = [i for i, each in enumerate(columns) if each.kind == "number" and not each.is_yes_no]
-    price, steps = _log_steps(sample.price, sample.houses[numbers])
-    if len(price) < 3:
-        return {}, []
-    partners = _likely_partners([columns[i] for i in numbers], price, steps)
-    alone = _misfit(price - steps)
-    leaks, suspects = {}, []
-    for row, place in enumerate(numbers):
-        column = columns[place]
-        partner = _best_partner(row, partners, price, steps, alone)
-        other = None if partner is None else columns[numbers[partner]].name
-        says_money = names.says_money(column.name) or is_money(column.unit)
-        if says_money and (
-            alone[row] < _TOLERANCE or _ranks_alike(sample.price, sample.houses[place])
-        ):
-            leaks[place] = "restates the price"
-        elif other and (says_money or _is_rate(column.name, other)):
-            leaks[place] = f"restates the price, with {other}"
-        elif other or alone[row] < _TOLERANCE:
-            suspects.append((column.name, other))
-    leaks |= {
-        i: "restates the price"
-        for i, each in enumerate(columns)
-        if _is_price_band(each, sample.houses[i], sample.price)
-    }
-    dropped = {columns[place].name for place in leaks}
-    kept = [name for name, other in suspects if other not in dropped]
+def find_leaks(
+    columns: Sequence[Column], sales: Sales, included: set[str]
+) -> tuple[dict[str, str], list[str]]:
+    """Reasons to drop columns, by name, and a warning of those that only the numbers accuse."""
+    sample = sales.sample(_ROWS)
+    sample = sample.take(np.argsort(sample.draw)[:_ROWS])
+    leaks, suspects = {}, {}
+    for column, partner in _proportional(columns, sample):
+        if _says_money(column) or (partner and _is_rate(column.name, partner)):
+            leaks[column.name] = f"{_LEAK}, with {partner}" if partner else _LEAK
+        else:
+            suspects[column.name] = partner
+    for column, values in zip(columns, sample.houses, strict=True):
+        if _says_money(column) and _follows_price(column, values, sample.price):
+            leaks[column.name] = _LEAK
+    kept = [name for name in suspects if suspects[name] not in leaks and name not in included]
     warning = (
-        f"The price is nearly proportional to {', '.join(map(quoted, kept[:10]))}, alone or with "
-        "one other column. If a column was worked out from the price, leave it out with exclude."
+        f"The price is nearly proportional to {names.listed(kept[:10])}, alone or with one other "
+        "column. If a column was worked out from the price, leave it out with exclude."
     )
-    return leaks, [warning] if kept else []
+    return {name: leaks[name] for name in leaks.keys() - included}, [warning] if kept else []
+
+
+def _says_money(column: Column) -> bool:
+    return names.says_money(column.name) or is_money(column.unit)
+
+
+def _proportional(columns: Sequence[Column], sample: Sales) -> Iterator[tuple[Column, str]]:
+    """Columns proportional to the price, each with the name of its partner if it needs one."""
+    places = [i for i, each in enumerate(columns) if each.kind == "number" and not each.is_yes_no]
+    numbers = [columns[place] for place in places]
+    price, steps = _log_steps(sample.price, sample.houses[places])
+    if len(price) < 3:
+        return
+    partners, alone = _likely_partners(numbers, price, steps), _misfit(price - steps)
+    for row, column in enumerate(numbers):
+        partner = _best_partner(row, partners, price, steps, alone)
+        if partner is not None or alone[row] < _TOLERANCE:
+            yield column, "" if partner is None else numbers[partner].name
 
 
 def _log_steps(price: Floats, numbers: Floats) -> tuple[Floats, Floats]:
@@ -104,18 +110,11 @@ def _is_rate(name: str, other: str) -> bool:
     return names.says_area_unit(name) and not names.says_size(name) and names.says_size(other)
 
 
-def _ranks_alike(price: Floats, values: Floats) -> bool:
-    """Whether the values rise with the price without fail, as its logarithm does."""
+def _follows_price(column: Column, values: Floats, price: Floats) -> bool:
+    """Whether the price alone settles the value, as it does its logarithm or its band."""
     known = ~np.isnan(values)
-    rises = np.diff(values[known][np.lexsort((values[known], price[known]))])
-    return bool(np.count_nonzero(rises) >= 20 and np.mean(rises < 0) < 0.01)
-
-
-def _is_price_band(column: Column, levels: Floats, price: Floats) -> bool:
-    """Whether a category or grade named for money cuts the prices into ranges."""
-    if not names.says_money(column.name) or np.count_nonzero(known := ~np.isnan(levels)) < 30:
-        return False
-    by_price = levels[known][np.lexsort((levels[known], price[known]))]
-    count = len(np.unique(by_price))
-    changes = int(np.count_nonzero(np.diff(by_price)))
-    return 1 < count < len(by_price) / 5 and changes < 2 * count - 1
+    by_price = values[known][np.lexsort((values[known], price[known]))]
+    rises, count = np.diff(by_price), len(np.unique(by_price))
+    if column.kind == "number" and count >= 20:
+        return bool(np.mean(rises < 0) < 0.01)
+    return 1 < count < len(by_price) / 8 and int(np.count_nonzero(rises)) < 2 * count - 1

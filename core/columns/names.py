@@ -9,7 +9,6 @@ from core.errors import InputError, Problem
 from core.tables.numbers import is_money
 from core.tables.spelling import fold, quoted, words
 
-_PRICE_NAMES = ("price", "saleprice", "价格", "價格", "总价", "總價")
 _words = lru_cache(maxsize=4096)(words)
 
 
@@ -24,11 +23,11 @@ says_longitude = _says(
     "lon|lng|long|longt?itud[eo]?|longitudine|lange|langengrad|долгота|boylam", "[经經経]度"
 )
 says_postcode = _says(
-    "zip5?|zip ?code|post ?code|postal ?code|postal|plz|postleitzahl|cep|cap|cp|npa|pin ?code|"
-    "postnummer|postnr|pocztowy|индекс",
+    "(?:zip5?|postal|plz|postleitzahl|cep|cap|cp|npa|postnummer|postnr|pocztowy|индекс)$|"
+    "(?:zip|post|postal|pin) ?(?:code|cd)(?:$| (?:district|sector|prefix))",
     "邮编|邮政编码|郵遞區號|郵便番号",
 )
-says_code = _says("id|code|codigo|codice|fips|insee|tract|geoid|код", "代码|编码")
+says_code = _says("(?:id|code|fips|insee|tract|geoid)$|^(?:id|code|codigo|codice|код)", "代码|编码")
 says_date = _says(
     "date|day|month|time|timestamp|period|sold|dt|data|fecha|dato|дата",
     "date$|datum|日期|时间|時間|年月",
@@ -44,8 +43,8 @@ says_other_event = _says(
 )
 says_identifier = _says(
     "id|uuid|guid|key|ref|reference|referencia|pid|apn|parcelid|mls|uprn|bbl|folio|"
-    "serial|identifiant|identifier|listingid|propertyid|houseid|ид",
-    "(?:no|nr|num|number|nummer)$|^номер|编号|編號|序号|番号",
+    "serial|identifiant|identifier|listingid|propertyid|houseid|ид|(?:no|nr|num|number)$",
+    "nummer$|^номер|编号|編號|序号|番号",
 )
 says_property = _says(
     "^(?:id|pid|pin|apn|uprn|bbl|parcel)$|"
@@ -55,8 +54,8 @@ says_property = _says(
 says_address = _says(
     "address|addr|adresse|direccion|endereco|indirizzo|adres|адрес", "地址|住所|門牌"
 )
-says_row_number = _says(
-    "^(?:|no|nr|sn|s no|row|row ?(?:num|number|names?)|index|idx|unnamed|column|index level|序号)$"
+_says_row_number = _says(
+    "^(?:no|nr|sn|s no|row|row ?(?:num|number|names?)|index|idx|unnamed)$", "^index level$"
 )
 says_size = _says(
     "area|size|surface|superficie|flache|living|square|sqft|площадь", "flache|面[积積]|oppervlak"
@@ -75,36 +74,20 @@ def says_money(name: str) -> bool:
     return _says_money(name) or is_money(name)
 
 
-def find_column(names: Sequence[str], wanted: str, option: str) -> int:
-    """The place of the column that an option names."""
-    keys = [fold(name) for name in names]
-    if fold(wanted) in keys:
-        return keys.index(fold(wanted))
-    nearest = get_close_matches(fold(wanted)[:100], [key[:100] for key in keys], n=1)
-    close = [name for name, key in zip(names, keys, strict=True) if key[:100] in nearest]
-    remedy = f"Did you mean {quoted(close[0])}?" if close else f"The columns are {listed(names)}."
-    raise InputError(
-        Problem(f"{option} names {quoted(wanted)}, which is no column. {remedy}", (option,))
-    )
+def says_row_number(name: str) -> bool:
+    return _says_row_number(name) or name in ("#", "column_1")  # The first, if it has no name.
 
 
-def find_target(names: Sequence[str], header: Sequence[str]) -> int:
-    """The place of the price: an exact name, else the one that contains one, else y or target."""
-    keys = [re.sub(r"[\s_.-]", "", fold(name)) for name in header]
-    for found in (
-        [i for i, key in enumerate(keys) if key in _PRICE_NAMES],
-        [i for i, key in enumerate(keys) if any(name in key for name in _PRICE_NAMES)],
-        [i for i, key in enumerate(keys) if key in ("y", "target")],
-    ):
-        if len(found) == 1:
-            return found[0]
-        if found:
-            cause = f"The price may be any of {listed([names[i] for i in found])}."
-            break
-    else:
-        cause = "No column is named as a price."
-    remedy = f"Name it with target=. The columns are {listed(names)}."
-    raise InputError(Problem(f"{cause} {remedy}", ("target",)))
+def find_column(names: Sequence[str], wanted: str, option: str) -> str:
+    """The column that an option names."""
+    keyed = {fold(name): name for name in names}
+    if fold(wanted) in keyed:
+        return keyed[fold(wanted)]
+    short = {key[:100]: name for key, name in keyed.items()}
+    close = get_close_matches(fold(wanted)[:100], short, n=1)
+    remedy = f"Did you mean {quoted(short[close[0]])}? " if close else ""
+    message = f"{option} names {quoted(wanted)}, which is no column. {remedy}"
+    raise InputError(Problem(f"{message}The columns are {listed(names)}.", (option,)))
 
 
 def listed(names: Sequence[str]) -> str:

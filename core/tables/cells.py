@@ -1,6 +1,5 @@
 """A column's cells in the two forms that can be read fast: plain numbers, or distinct values."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -11,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from core.sales import Floats
-from core.tables.dates import orders_shown
+from core.tables.dates import NO_DATE, orders_shown, parse_date
 from core.tables.numbers import Mark, marks_shown
 
 SAMPLE_SIZE = 1_000  # Distinct values from which a column's kind is settled.
@@ -48,7 +47,7 @@ class Cells:
 
     def read_plain(self, out: Floats, mark: Mark | None) -> bool:
         """Fill `out` if every cell is blank or a bare number, which needs no interpretation."""
-        if self.is_date or (self.is_text and mark is None and self._marked):
+        if self.is_date or (self.is_text and mark is None and self.marked):
             return False
         start = 0
         try:
@@ -57,10 +56,8 @@ class Cells:
             for chunk in self.array.chunks:
                 numbers = _floats(chunk, mark) if self.is_text else chunk
                 # Adding zero makes -0.0 into 0.0, so that equal rows hash alike.
-                np.add(
-                    numbers.to_numpy(zero_copy_only=False), 0.0, out=out[start : start + len(chunk)]
-                )
-                start += len(chunk)
+                start, rows = start + len(chunk), out[start : start + len(chunk)]
+                np.add(numbers.to_numpy(zero_copy_only=False), 0.0, out=rows)
         except pa.ArrowInvalid:
             return False
         return True
@@ -68,32 +65,31 @@ class Cells:
     @cached_property
     def distinct(self) -> Distinct:
         encoded = pc.dictionary_encode(self.array, null_encoding="encode").combine_chunks()
-        index = encoded.indices.to_numpy()
-        return Distinct(
-            encoded.dictionary, index, np.bincount(index, minlength=len(encoded.dictionary))
-        )
+        values, places = encoded.dictionary, encoded.indices.to_numpy()
+        return Distinct(values, places, np.bincount(places, minlength=len(values)))
 
     @cached_property
     def sample(self) -> dict[Any, int]:
-        """Filled values from all over the column, with the number of rows that hold each."""
+        """The commonest filled values and others from all over, with the rows each stands for."""
         values, _, counts = self.distinct
-        step = len(values) // SAMPLE_SIZE + 1
-        pairs = zip(values[::step].to_pylist(), counts[::step].tolist(), strict=True)
+        if (step := len(values) // SAMPLE_SIZE + 1) > 1:
+            commonest = np.argpartition(counts, -10)[-10:]
+            picked = np.union1d(commonest, np.arange(0, len(values), step))
+            weights = np.where(np.isin(picked, commonest), 1, step)
+            values, counts = values.take(picked), counts[picked] * weights
+        pairs = zip(values.to_pylist(), counts.tolist(), strict=True)
         return {value: count for value, count in pairs if value is not None}
 
     @cached_property
     def head(self) -> list[str]:
-        return (
-            [cell for cell in self.array[:_EVIDENCE_SIZE].to_pylist() if cell]
-            if self.is_text
-            else []
-        )
+        cells = self.array[:_EVIDENCE_SIZE].to_pylist() if self.is_text else []
+        return [cell for cell in cells if cell]
 
     @cached_property
-    def _marked(self) -> list[str]:
+    def marked(self) -> list[str]:
         """The first cells that hold a point or a comma."""
         for chunk in self.array.chunks if self.is_text else ():
-            text = bytes(chunk.buffers()[2] or b"")
+            text = text_bytes(chunk)
             if b"." in text or b"," in text:
                 found = [cell for cell in self.head if "." in cell or "," in cell]
                 if len(found) < _EVIDENCE_SIZE / 2 < len(chunk) / 2:
@@ -106,18 +102,32 @@ class Cells:
     @cached_property
     def marks(self) -> set[Mark]:
         """The decimal marks that the cells show."""
-        if not self._marked:
+        if not self.marked:
             return set()
-        first = marks_shown(self._marked[:5])
-        if first == {"point"} and "," not in "".join(self._marked):
+        first = marks_shown(self.marked[:5])
+        if first == {"point"} and "," not in "".join(self.marked):
             return first
-        return marks_shown({*self._marked, *self.head})
+        return marks_shown({*self.marked, *self.head})
 
     @cached_property
     def orders(self) -> set[bool]:
         """The values of `day_first` that the cells show."""
-        is_dated = any(cell.count("/") == 2 or cell.count("-") == 2 for cell in self.head or ["//"])
-        return orders_shown(self.sample) if self.is_text and is_dated else set()
+        return orders_shown(self.sample) if self.is_text else set()
+
+
+def text_buffers(text: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
+    """Where each cell starts and the last ends, and the cells' UTF-8 bytes, end to end."""
+    if not len(text):
+        return np.zeros(1, np.int32), np.empty(0, np.uint8)
+    _, offsets, letters = text.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset)
+    cut = np.frombuffer(letters or b"", np.uint8)[bounds[0] : bounds[-1]]
+    return bounds - bounds[0] if bounds[0] else bounds, cut
+
+
+def text_bytes(text: pa.Array) -> bytes:
+    """For searching all the cells at once, which is far quicker than one by one."""
+    return text_buffers(text)[1].tobytes()
 
 
 def _floats(text: pa.Array, mark: Mark | None) -> pa.Array:
@@ -150,6 +160,7 @@ class Notation:
     """How a table writes what reads two ways: 1.234, and 01/02/2024.
 
     A column's own cells decide, then the user's option, then the table's other columns.
+    None means that nothing does.
     """
 
     columns: list[Cells]
@@ -157,39 +168,32 @@ class Notation:
     decimal: Mark | None = None
     day_first: bool | None = None
 
-    def mark(self, cells: Cells, otherwise: Mark | None = None) -> Mark | None:
+    def mark(self, cells: Cells, trained: Mark | None = None) -> Mark | None:
+        if self.decimal:
+            return _only(marks_shown(cells.marked, takes_hints=False), self.decimal)
+        if shown := cells.marks or self.marks:
+            return _only(shown, None if cells.marks else trained)
         # Other separators are chosen where the comma may be the decimal mark.
-        usual: Mark | None = "point" if self.separator in ("", ",") else None
-        return _settle(cells.marks, self.decimal, lambda: self.marks, otherwise or usual)
+        return trained or ("point" if self.separator in ("", ",") else None)
 
-    def order(self, cells: Cells, otherwise: bool | None = None) -> bool | None:
-        return _settle(
-            cells.orders,
-            self.day_first,
-            lambda: self._orders if otherwise is None else set(),
-            otherwise,
-        )
+    def order(self, cells: Cells, trained: bool | None = None) -> bool | None:
+        if cells.orders or self.day_first is not None:
+            return _only(cells.orders, self.day_first)
+        return _only(self._orders, None) if trained is None else trained
 
     @cached_property
     def marks(self) -> set[Mark]:
-        return _union(cells.marks for cells in self.columns)
+        return {mark for cells in self.columns for mark in cells.marks}
 
     @cached_property
     def _orders(self) -> set[bool]:
-        return _union(cells.orders for cells in self.columns)
+        dated = (
+            cells
+            for cells in self.columns
+            if any(parse_date(cell) != NO_DATE for cell in cells.head[:9])
+        )
+        return {order for cells in dated for order in cells.orders}
 
 
-def _union(sets: Iterable[set[Choice]]) -> set[Choice]:
-    return set().union(*sets)
-
-
-def _settle(
-    own: set[Choice],
-    given: Choice | None,
-    others: Callable[[], set[Choice]],
-    otherwise: Choice | None,
-) -> Choice | None:
-    if given is not None and len(own) != 1:
-        return given
-    shown = own or others()
-    return (next(iter(shown)) if len(shown) == 1 else None) if shown else otherwise
+def _only(shown: set[Choice], otherwise: Choice | None) -> Choice | None:
+    return next(iter(shown)) if len(shown) == 1 else otherwise

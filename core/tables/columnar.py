@@ -1,12 +1,16 @@
 """Parquet and Arrow, with their unpacked size checked before they are unpacked."""
 
 import struct
+from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from core.tables.table import ARROW, ARROW_FILE, PARQUET, Form, Table, check_size, unique_names
+
+_TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
 def read_parquet(data: bytes) -> Table:
@@ -22,9 +26,11 @@ def read_parquet(data: bytes) -> Table:
         )
     )
     # Text stays a dictionary: one long cell, repeated, is tiny only until it is spelt out.
-    paths = [metadata.schema.column(index).path for index in range(metadata.num_columns)]
+    paths = [metadata.schema.column(i).path for i in range(metadata.num_columns)]
     file = pq.ParquetFile(pa.BufferReader(data), metadata=metadata, read_dictionary=paths)
-    return table_of_arrow(file.read(), PARQUET)
+    table = table_of_arrow(file.read(), PARQUET)
+    schema = pq.ParquetFile(pa.BufferReader(data), metadata=metadata).schema_arrow
+    return replace(table, cells=table.cells.cast(schema))
 
 
 def read_arrow(data: bytes) -> Table:
@@ -43,9 +49,16 @@ def table_of_arrow(cells: pa.Table, media_type: str) -> Table:
 
 
 def _spelt_out_size(chunk: pa.Array) -> int:
-    if pa.types.is_dictionary(chunk.type) and chunk.type.value_type in (pa.string(), pa.binary()):
+    """The bytes of cells that share their text, once each has its own."""
+    if chunk.type in (pa.string_view(), pa.binary_view()) and len(chunk):
+        return int(
+            np.frombuffer(chunk.buffers()[1], np.int32)[::4].sum()
+        )  # A view starts with its length.
+    if pa.types.is_dictionary(chunk.type) and chunk.type.value_type in _TEXT_TYPES:
         return int(pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0)
-    return 0
+    is_list = pa.types.is_list(chunk.type) or pa.types.is_large_list(chunk.type)
+    parts = [chunk.values] if is_list else chunk.flatten() if pa.types.is_struct(chunk.type) else []
+    return sum(map(_spelt_out_size, parts))
 
 
 def _unpacked_size(message: pa.ipc.Message) -> int:

@@ -47,6 +47,7 @@ _QUARTER = re.compile(r"(?=.*q([1-4]))(?:q[1-4][- /]?)?(\d{4})(?:[- /]?q[1-4])?"
 _PARTS = re.compile(r"\d+|[^\W\d]+")
 
 Readings = tuple[int | None, int | None]  # With the day first, and with the month first.
+NO_DATE: Readings = (None, None)
 
 
 @lru_cache(maxsize=16_384)

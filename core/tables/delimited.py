@@ -5,8 +5,10 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice, pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,11 +17,13 @@ import pyarrow.csv
 
 from core import limits
 from core.errors import InputError, Problem
+from core.tables.cells import text_bytes
 from core.tables.layout import HEAD_ROWS, find_header, lay_out
-from core.tables.table import CSV, TSV, Form, Table, check_size
+from core.tables.table import CSV, Form, Table, check_size
 
 HEAD_BYTES = 1 << 20
 _BLOCK_BYTES = 1 << 22
+_MOST_RAGGED = 100_000
 _SEPARATORS = "\t|;,"  # On a tie the earlier wins, since cells hold it less often.
 _DECLARED = re.compile(r'"?sep=([\t|;,:^~ ])"?[\t|;,]*\s*')
 _UNSPLIT = re.compile(r"[\t|;]|,\S*,|[^\d],\S")
@@ -60,7 +64,7 @@ def _encoding_error(cause: str) -> InputError:
 def find_dialect(text: bytes, encoding: str) -> Dialect:
     has_bom = text.startswith(codecs.BOM_UTF8)
     head = text[3 * has_bom : HEAD_BYTES].decode(errors="ignore")
-    if "\0" in head[:1000]:
+    if head.count("\0", 0, 200) > len(head[:200]) / 4:
         raise _encoding_error(
             "The file is not CSV, Excel, Parquet, Arrow or JSON in this encoding."
         )
@@ -79,7 +83,7 @@ def find_dialect(text: bytes, encoding: str) -> Dialect:
     header = _fit_header(rows[top], body, width) if has_header else None
     start = 3 * has_bom + len("".join(lines[: ends[top + has_header]]).encode())
     line_end = "\r\n" if lines[0].endswith("\r\n") else "\n"
-    form = Form(TSV if separator == "\t" else CSV, separator, encoding, has_bom, line_end)
+    form = Form(CSV, separator, encoding, has_bom, line_end)
     return Dialect(form, header, len(header) if header else width, start, top + has_header + 1)
 
 
@@ -147,48 +151,49 @@ def read_rows(text: bytes, dialect: Dialect) -> Table:
     """The table in `text`, which is UTF-8."""
     start = dialect.start
     has_quotes = text.find(b'"', start) >= 0
-    if len(text) > limits.MAX_ROWS and (len(text) - start) / dialect.width > limits.MAX_ROWS:
-        check_size(rows=max(text.count(b"\n", start), text.count(b"\r", start)))
+    # Even an empty line takes four bytes in each column.
+    if len(text) > min(limits.MAX_ROWS, limits.MAX_BYTES / (4 * dialect.width)):
+        lines = max(_count(text, b"\n"), _count(text, b"\r")) - dialect.first_row
+        check_size(rows=lines, size=4 * lines * dialect.width)
     body = pa.py_buffer(text)[start:]
     ragged: dict[int, list[str]] = {}
     try:
         cells = _parse(body, dialect, has_quotes, None)
     except pa.ArrowInvalid:
-        cells = _with_gaps(_parse(body, dialect, has_quotes, ragged), ragged)
+        cells = _parse_ragged(body, dialect, has_quotes, ragged)
     check_size(rows=len(cells))
     if has_quotes:
         _check_quotes(cells, ragged, dialect)
     return lay_out(cells.columns, dialect.header, dialect.form, dialect.first_row, ragged)
 
 
+def _count(text: bytes, letter: bytes) -> int:
+    """Several times quicker than `text.count`."""
+    letters = np.frombuffer(text if letter in text else b"", np.uint8)
+    blocks = np.array_split(letters, len(letters) // HEAD_BYTES + 1)
+    return sum(int(np.count_nonzero(block == ord(letter))) for block in blocks)
+
+
 def _parse(
-    body: pa.Buffer, dialect: Dialect, has_quotes: bool, ragged: dict[int, list[str]] | None
+    body: pa.Buffer, dialect: Dialect, has_quotes: bool, on_ragged: Callable[[Any], str] | None
 ) -> pa.Table:
     """Parse on all cores, or on one to note the ragged rows: only then are rows numbered."""
     names = [str(place) for place in range(dialect.width)]
     types = dict.fromkeys(names, pa.string())
     if not body.size:
         return pa.schema(types).empty_table()
-
-    def note(row: pyarrow.csv.InvalidRow) -> str:
-        assert ragged is not None
-        ragged[row.number - 1] = next(
-            csv.reader([row.text[:HEAD_BYTES]], delimiter=dialect.form.separator)
-        )
-        return "skip"
-
     return pyarrow.csv.read_csv(
         pa.BufferReader(body),
         pyarrow.csv.ReadOptions(
             column_names=names,
-            use_threads=ragged is None and body.size > _BLOCK_BYTES,
+            use_threads=on_ragged is None and body.size > _BLOCK_BYTES,
             block_size=_BLOCK_BYTES,
         ),
         pyarrow.csv.ParseOptions(
             delimiter=dialect.form.separator,
             newlines_in_values=has_quotes,
             ignore_empty_lines=False,
-            invalid_row_handler=None if ragged is None else note,
+            invalid_row_handler=on_ragged,
         ),
         pyarrow.csv.ConvertOptions(
             column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False
@@ -196,8 +201,25 @@ def _parse(
     )
 
 
-def _with_gaps(cells: pa.Table, ragged: dict[int, list[str]]) -> pa.Table:
-    """Put a blank row where each ragged one was."""
+def _parse_ragged(
+    body: pa.Buffer, dialect: Dialect, has_quotes: bool, ragged: dict[int, list[str]]
+) -> pa.Table:
+    """The cells with a blank row for each ragged one, whose fields go into `ragged`."""
+
+    def note(row: pyarrow.csv.InvalidRow) -> str:
+        fields = csv.reader([row.text[: HEAD_BYTES - 1]], delimiter=dialect.form.separator)
+        ragged[row.number - 1] = next(fields)
+        return "skip" if len(ragged) <= _MOST_RAGGED else "error"
+
+    try:
+        cells = _parse(body, dialect, has_quotes, note)
+    except pa.ArrowInvalid:
+        if len(ragged) <= _MOST_RAGGED:
+            raise
+        raise InputError(
+            f"Over {_MOST_RAGGED:,} rows don't have {dialect.width} fields, the first being row "
+            f"{dialect.first_row + min(ragged)}. Give each row one field for each column."
+        ) from None
     gaps = np.zeros(len(cells) + len(ragged), bool)
     gaps[list(ragged)] = True
     return cells.take(pa.array(np.cumsum(~gaps) - 1, mask=gaps))
@@ -208,8 +230,7 @@ def _check_quotes(cells: pa.Table, ragged: dict[int, list[str]], dialect: Dialec
     separator = dialect.form.separator
     suspects = [(row, cell) for row, fields in ragged.items() for cell in fields]
     for column in cells.columns:
-        texts = (bytes(chunk.buffers()[2] or b"") for chunk in column.chunks)
-        if any(b"\n" in text or b"\r" in text for text in texts):
+        if any(b"\n" in text or b"\r" in text for text in map(text_bytes, column.chunks)):
             rows = pc.indices_nonzero(pc.match_substring_regex(column, r"[\r\n]"))
             suspects += zip(rows.to_pylist(), column.take(rows).to_pylist(), strict=True)
     for row, cell in suspects:

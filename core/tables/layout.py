@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from core.sales import Flags
+from core.tables.cells import text_buffers
 from core.tables.spelling import NOTHINGS, fold
 from core.tables.table import Form, Table, unique_names
 
@@ -136,8 +137,7 @@ def _totals(cells: pa.Table) -> Flags:
 
 
 def _has_letters(chunk: pa.Array) -> bool:
-    text = chunk.buffers()[2]
-    return bool(text and np.frombuffer(text, np.uint8).max(initial=0) > ord("9"))
+    return bool(text_buffers(chunk)[1].max(initial=0) > ord("9"))
 
 
 def _footer(cells: pa.Table, empty: Flags, ragged: dict[int, list[str]]) -> Flags:

@@ -32,6 +32,7 @@ _GROUPED = {
 }
 _DIGITS = {"point": str.maketrans("", "", ",' "), "comma": str.maketrans(",", ".", ".' ")}
 _LOOKALIKES = str.maketrans("−–’٫٬٠١٢٣٤٥٦٧٨٩", "--'.,0123456789")
+_COMPOUND = re.compile(r"([0-9])[亿億]([0-9],?[0-9]{0,3})(?=[万萬])")  # 1億2000万
 _ACCOUNTING = re.compile(r"([^\d(]{0,4})\((.+)\)")
 _LONE_DASH = re.compile(rf"[a-z]{{0,3}}[{_SIGNS}] ?[-–]+|[-–]+ ?[{_SIGNS}]")
 
@@ -73,6 +74,7 @@ def parse_number(text: str) -> Written | None:
         return None
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
+        text = _COMPOUND.sub(lambda found: found[1] + found[2].replace(",", "").zfill(4), text)
     text = tidy(text)
     if text.endswith(")") and (owed := _ACCOUNTING.fullmatch(text)):
         text = f"-{owed[1]}{owed[2].strip()}"
@@ -81,6 +83,8 @@ def parse_number(text: str) -> Written | None:
     sign, before, inner, digits, exponent, last, after = found.groups("")
     sign = "-" if "-" in (sign, inner, last) else ""
     point, comma = _digits(sign, digits, "point"), _digits(sign, digits, "comma")
+    if exponent and point and comma:  # 1.225e+06 has no thousands mark.
+        point = comma = point if "." in point else comma
     if point is None and comma is None:
         return None
     return Written(point, comma, int(exponent[1:] or 0), *_power_and_unit(before, after))
@@ -144,17 +148,17 @@ class AmbiguousError(ValueError):
     """A cell reads two ways, and nothing says which."""
 
 
-def marks_shown(cells: Iterable[str]) -> set[Mark]:
-    """The decimal marks for which a column's cells give evidence."""
+def marks_shown(cells: Iterable[str], *, takes_hints: bool = True) -> set[Mark]:
+    """The decimal marks that a column's cells prove, or hint at."""
     numbers = [number for number in map(parse_number, cells) if number]
     has_hundreds = any(each.point == each.comma and len(each.point or "") == 3 for each in numbers)
     marks: set[Mark] = set()
     for point, comma, _, power, unit in numbers:
         if point is None or comma is None:
             marks.add("comma" if point is None else "point")
-        # Money has no three decimals, and whoever writes 850 doesn't write 1.2 as 1.200.
-        elif (
-            point != comma and not power and (is_money(unit) or (has_hundreds and point[-1] == "0"))
-        ):
-            marks.add("comma" if "." in point else "point")
+        elif point != comma and takes_hints and not power:
+            # Money has no three decimals, and whoever writes 850 doesn't write 1.2 as 1.200.
+            is_grouped = (unit and is_money(unit)) or (has_hundreds and point.endswith("0"))
+            if is_grouped:
+                marks.add("comma" if "." in point else "point")
     return marks

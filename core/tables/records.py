@@ -8,11 +8,12 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
-from core.errors import InputError, Problem
+from core.errors import InputError, Problem, TooLargeError
 from core.tables.spelling import fold, text_of
 from core.tables.table import Table, check_size, unique_names
 
 _SHAPES = 'Send a list of objects, {"rows": [...]} or {"columns": {...}}.'
+_TOO_DEEP = f"The JSON is nested too deeply. {_SHAPES}"
 _THREE_DECIMALS = re.compile(r"-?\d{1,3}\.\d{3}")
 _BYTES_PER_VALUE = 16  # A Python object takes at least this and its pointer.
 
@@ -29,6 +30,8 @@ def read_json(text: bytes) -> Table:
             else orjson.loads(text)
         )
     except orjson.JSONDecodeError as error:
+        if "depth" in error.msg:
+            raise TooLargeError(_TOO_DEEP) from None
         raise InputError(f"The JSON is malformed: {error}. {_SHAPES}") from None
     if isinstance(body, dict) and "columns" in body:
         return table_of_columns(body["columns"])
@@ -91,7 +94,7 @@ def _as_text(value: Any) -> str | None:
         try:
             return orjson.dumps(value).decode()
         except orjson.JSONEncodeError:
-            raise InputError(f"The JSON is nested too deeply. {_SHAPES}") from None
+            raise TooLargeError(_TOO_DEEP) from None
     text = text_of(value)
     # A fourth decimal keeps the number 1.234 from ever being read as a thousand and more.
     return (

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\u2060\ufeff\u00ad"))
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\u2060\ufeff\u00ad\0"))
 # What keeps a spreadsheet from reinterpreting a cell: ="02134", or a leading apostrophe.
 _PROTECTED = re.compile(r'=?"(.*)"|\'(.+?)\'?')
-_WHOLE_NUMBER = re.compile(r"0*([0-9]+)(?:[.,]0{1,2})?")
+_WHOLE_NUMBER = re.compile(r"([0-9]+|[0-9]{1,3}(?:[., ][0-9]{3})+)(?:[.,]0{1,2})?")
 _WORD = re.compile(r"[^\W\d_]+[0-9]?")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
@@ -28,7 +28,7 @@ NO = _spellings("no|n|false|f|nein|nee|non|não|nao|falsch|faux|нет|nie|否|�
 
 def tidy(text: str) -> str:
     """Text without padding or invisible marks."""
-    text = " ".join((text if text.isascii() else text.translate(_INVISIBLE)).split())
+    text = " ".join((text if text.isprintable() else text.translate(_INVISIBLE)).split())
     protected = text.startswith(("=", '"', "'")) and _PROTECTED.fullmatch(text)
     return (protected[1] or protected[2] or "").strip() if protected else text
 
@@ -39,10 +39,11 @@ def fold(name: str) -> str:
 
 
 def level_key(text: str) -> str:
-    """As `fold`, with 2134, 2134.0 and 02134 alike."""
+    """As `fold`, with 2134, 2134.0, 2,134 and 02134 alike, and no full stop after a word."""
     key = fold(text)
-    whole = _WHOLE_NUMBER.fullmatch(key)
-    return whole[1] if whole else key
+    if whole := _WHOLE_NUMBER.fullmatch(key):
+        return re.sub(r"\D", "", whole[1]).lstrip("0") or "0"
+    return key[:-1] if key.endswith(".") and key not in BLANKS else key
 
 
 def words(name: str) -> str:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from core.tables.cells import Cells, Notation
+from core.tables.cells import Cells, Notation, text_bytes
 from core.tables.spelling import text_of
 from core.tables.table import ARROW, ARROW_FILE, CSV, PARQUET, TSV, Form, Table, unique_names
 
@@ -62,12 +62,12 @@ def _write_columnar(cells: pa.Table, names: list[str], media_type: str) -> bytes
 def _write_delimited(cells: pa.Table, table: Table, form: Form) -> bytes:
     own = [Cells(column) for column in table.cells.columns] if table.form.separator else []
     has_comma = Notation(own, form.separator).marks == {"comma"}
-    columns = [_as_text(column, has_comma) for column in cells.columns]
+    columns = cells.columns
     if table.ragged:
-        columns[: len(table.names)] = _with_ragged(columns[: len(table.names)], table, form)
+        columns[: len(table.names)] = _with_ragged(table, form)
     lines = [_line(cells.column_names, form)] if table.has_header else []
     for batch in pa.table(columns, names=cells.column_names).to_batches(max_chunksize=65_536):
-        fields = [_escaped(column, form.separator) for column in batch.columns]
+        fields = [_escaped(_as_text(each, has_comma), form.separator) for each in batch.columns]
         rows = pc.binary_join_element_wise(*fields, form.separator, null_handling="replace")
         block = pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), form.line_end)
         lines += [block[0].as_py()] if len(rows) else []
@@ -79,18 +79,22 @@ def _line(cells: list[str], form: Form) -> str:
     return form.separator.join(_escaped(pa.array(cells, pa.string()), form.separator).to_pylist())
 
 
-def _as_text(column: pa.ChunkedArray, has_comma: bool) -> pa.ChunkedArray:
+def _as_text(column: pa.Array, has_comma: bool) -> pa.Array:
+    if column.type in (pa.float32(), pa.float64()):
+        # Arrow would write a long parcel number with an exponent.
+        is_whole = pc.all(pc.equal(pc.floor(column), column)).as_py()
+        fits = is_whole and pc.max(pc.abs(column)).as_py() < 2**63
+        text = (column.cast(pa.int64()) if fits else column).cast(pa.string())
+        return pc.replace_substring(text, ".", ",") if has_comma else text
     try:
-        text = column.cast(pa.string())
+        return column.cast(pa.string())
     except pa.ArrowException:  # Nested or binary.
-        return pa.chunked_array([list(map(text_of, column.to_pylist()))], pa.string())
-    is_number = pa.types.is_floating(column.type)
-    return pc.replace_substring(text, ".", ",") if is_number and has_comma else text
+        return pa.array(map(text_of, column.to_pylist()), pa.string())
 
 
-def _with_ragged(columns: list[pa.ChunkedArray], table: Table, form: Form) -> list[pa.Array]:
+def _with_ragged(table: Table, form: Form) -> list[pa.Array]:
     """Put ragged rows back. Surplus fields share the last cell, so that prices stay in line."""
-    last = len(columns) - 1
+    last = len(table.names) - 1
     rows = [
         [*(fields + [""] * last)[:last], form.separator.join(fields[last:])]
         for _, fields in sorted(table.ragged.items())
@@ -98,13 +102,13 @@ def _with_ragged(columns: list[pa.ChunkedArray], table: Table, form: Form) -> li
     mask = pa.array(np.isin(np.arange(len(table)), list(table.ragged)))
     return [
         pc.replace_with_mask(column.combine_chunks(), mask, pa.array(cells, pa.string()))
-        for column, cells in zip(columns, zip(*rows, strict=True), strict=True)
+        for column, cells in zip(table.cells.columns, zip(*rows, strict=True), strict=True)
     ]
 
 
 def _escaped(text: pa.Array, separator: str) -> pa.Array:
     """Cells quoted where they must be, and with an apostrophe before any formula."""
-    letters = bytes(text.buffers()[2] or b"")
+    letters = text_bytes(text)
     if letters.translate(None, b"0123456789.,-"):
         is_formula = pc.match_substring_regex(text, _FORMULA)
         if pc.any(is_formula).as_py():
@@ -113,8 +117,7 @@ def _escaped(text: pa.Array, separator: str) -> pa.Array:
     special = [each for each in (separator, '"', "\r", "\n") if each.encode() in letters]
     if not special:
         return text
-    needs_quotes = pc.match_substring_regex(
-        text, "|".join(rf"\x{ord(each):02x}" for each in special)
-    )
+    pattern = "|".join(rf"\x{ord(each):02x}" for each in special)
+    needs_quotes = pc.match_substring_regex(text, pattern)
     doubled = pc.replace_substring(text, '"', '""')
     return pc.if_else(needs_quotes, pc.binary_join_element_wise('"', doubled, '"', ""), text)

@@ -1,0 +1,84 @@
+"""`Column.read` for a great many distinct cells, by asking it once for each shape of cell.
+
+"$412,300" and "$598,000" both have the shape "$222,222". What `read` makes of the shape tells
+the sign and the power of ten by which the digits of all such cells are to be multiplied.
+"""
+
+import math
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from core.columns.description import Column
+from core.sales import Floats
+from core.tables.cells import text_buffers
+
+_FEW = 5_000  # Distinct cells that are as quickly read one by one.
+
+
+def read_values(column: Column, values: pa.Array) -> tuple[Floats, dict[int, ValueError]]:
+    """Each value encoded, and the errors of those left blank, by place."""
+    encoded, errors = np.full(len(values), np.nan), {}
+    if len(values) > _FEW and pa.types.is_string(values.type) and column.kind != "category":
+        text = values.fill_null("")
+        encoded = (_read_days if column.kind == "date" else _read_shapes)(column, text)
+    rest = np.flatnonzero(np.isnan(encoded))
+    cells = values if len(rest) == len(values) else values.take(rest)
+    for place, cell in zip(rest.tolist(), cells.to_pylist(), strict=True):
+        try:
+            encoded[place] = column.read(cell)
+        except ValueError as error:
+            errors[place] = error.with_traceback(None)
+    return encoded + 0.0, errors
+
+
+def _read_days(column: Column, text: pa.Array) -> Floats:
+    """Timestamps are all distinct, but their days are few."""
+    days = pc.replace_substring_regex(text, r"(\d)[T ]\d\d?:\d\d.*", r"\1").dictionary_encode()
+    encoded = np.array([_read_or_nan(column, day) for day in days.dictionary.to_pylist()])
+    return np.asarray(encoded[days.indices.to_numpy()])
+
+
+def _read_shapes(column: Column, text: pa.Array) -> Floats:
+    """NaN where the shape doesn't settle the value."""
+    offsets, letters = text_buffers(text)
+    is_digit = letters - ord("0") < 10
+    shapes = _strings(offsets, np.where(is_digit, ord("2"), letters)).dictionary_encode()
+    if len(shapes.dictionary) > _FEW:
+        return np.full(len(text), np.nan)
+    counted = np.concatenate([[0], np.cumsum(is_digit, dtype=np.int32)])
+    digits = _strings(counted[offsets], letters[is_digit])
+    # A leading zero matters: 0,125 is never in thousands.
+    scales = [
+        _scale(column, each, first) for each in shapes.dictionary.to_pylist() for first in "20"
+    ]
+    starts_with_zero = pc.starts_with(digits, "0").to_numpy(zero_copy_only=False)
+    which = 2 * shapes.indices.to_numpy() + starts_with_zero
+    signs, exponents = zip(*scales, strict=True)
+    spelt = pc.binary_join_element_wise("0", digits, pa.array(exponents).take(which), "")
+    return np.asarray(np.array(signs)[which] * spelt.cast(pa.float64()).to_numpy())
+
+
+def _scale(column: Column, shape: str, first_digit: str) -> tuple[float, str]:
+    """The sign and the exponent, as in (-1.0, "e-2"), or a sign of NaN."""
+    probe = shape.replace("2", first_digit, 1)
+    digits = "2" * (shape.count("2") - (first_digit == "0"))
+    ratio = _read_or_nan(column, probe) / float(digits) if 0 < len(digits) < 40 else 0.0
+    if ratio and math.isfinite(ratio):
+        exponent = round(math.log10(abs(ratio)))
+        if math.isclose(abs(ratio), 10.0**exponent):
+            return math.copysign(1, ratio), f"e{exponent}"
+    return math.nan, ""
+
+
+def _read_or_nan(column: Column, cell: str) -> float:
+    try:
+        return column.read(cell)
+    except ValueError:
+        return math.nan
+
+
+def _strings(offsets: np.ndarray, letters: np.ndarray) -> pa.Array:
+    buffers = pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(letters)
+    return pa.StringArray.from_buffers(len(offsets) - 1, *buffers)

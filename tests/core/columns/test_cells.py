@@ -1,0 +1,217 @@
+"""How one cell is read, in a file or in JSON."""
+
+import math
+import subprocess
+import sys
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from core.columns.bulk import read_values
+from core.columns.description import Column, Description
+from core.columns.encoding import encode_houses
+from core.errors import InputError
+from core.sales import UNSEEN
+from core.tables.reading import read_table
+from tests.core.forms import learn, shown
+
+
+def column_of(cells, name="a", **options):
+    learned = learn(
+        {name: cells, "price": [7 + row * 37 % 11 for row in range(len(cells))]}, **options
+    )
+    return learned.description.features[0], shown(learned)[name]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        ([" $400,000 ", "$950", "$-"], [400_000, 950, None]),
+        (["250.000 €", "90.000 €"], [250_000, 90_000]),
+        (["R$ 1.250.000,50", "R$ 900,00"], [1_250_000.5, 900]),
+        (["1.200", "850"], [1200, 850]),
+        (["1.125", "2.375"], [1.125, 2.375]),
+        (["₹12,34,567", "₹ 45 Lakh", "₹1.2 Cr"], [1_234_567, 4_500_000, 12_000_000]),
+        (["CHF 1'250'000.–", "CHF 990'000.-"], [1_250_000, 990_000]),
+        (["1\u00a0234,5", "12"], [1234.5, 12]),
+        (["(1,200.5)", "−3", "4-", "+5"], [-1200.5, -3, -4, 5]),
+        (["１２３．５", "7"], [123.5, 7]),
+        (["45%", "7.5 %"], [45, 7.5]),
+        (["$1.2M", "$350k", "$99,000", "$1.1m"], [1_200_000, 350_000, 99_000, 1_100_000]),
+        (["350万", "88.5万", "1.2亿", "1億500万"], [350, 88.5, 12_000, 10_500]),
+        (["500m", "1200 m"], [500, 1200]),
+        (["89.5平米", "70㎡", "60 m2", "55"], [89.5, 70, 60, 55]),
+        (["1 bed", "2 beds"], [1, 2]),
+        (["1", "NA", "n/a", "暂无数据", "#N/A", "inf", "2"], [1, None, None, None, None, None, 2]),
+        ([" 0.1234567890123456789", "1.5E+3 "], [0.1234567890123456789, 1500]),
+    ],
+)
+def test_numbers_read_as_they_are_meant(cells, values):
+    column, read = column_of(cells)
+    assert (column.kind, read) == ("number", values)
+    assert column.read(cells[0]) == values[0]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("2024-03-01", "2024/3/1", "20240301", "20240301T000000", "2024-03-01T23:59:59.5+02:00"),
+        *("01.03.2024", "1 Mar 2024", "March 1st, 2024", "01-MAR-24", "1. März 2024", "Mar-24"),
+        *("1 de marzo de 2024", "2024年3月1日", "2024-03", "03/2024", "Fri, 01 Mar 2024 10:00 GMT"),
+        *(45352, 20240301, 1709251200, 1709251200000),
+    ],
+)
+def test_dates_read_in_any_usual_spelling(cell):
+    column = Column("sold", "date")
+    assert column.show(column.read(cell)) == "2024-03-01"
+
+
+@pytest.mark.parametrize("cell", ["2024-02-30", "soon", 2024, True, "13/13/2024", "12-Mar", 1e300])
+def test_what_is_no_date_is_refused(cell):
+    with pytest.raises(ValueError, match="not a date"):
+        Column("sold", "date").read(cell)
+
+
+def test_each_column_settles_its_own_date_order():
+    assert column_of(["01/02/24", "13/02/99"])[1] == ["2024-02-01", "1999-02-13"]
+    assert column_of(["01/02/24", "02/13/99"])[1] == ["2024-01-02", "1999-02-13"]
+
+
+def test_an_ambiguous_date_names_the_option_that_settles_it():
+    cells = ["01/02/2024", "03/04/2024"]
+    with pytest.raises(InputError, match=r"Row 1, a: '01/02/2024' may be .* day_first=true"):
+        column_of(cells)
+    assert column_of(cells, day_first=True)[1] == ["2024-02-01", "2024-04-03"]
+
+
+def test_an_ambiguous_number_names_the_option_that_settles_it():
+    text = "area;price\n50;250.000\n60;310.500\n"
+    with pytest.raises(InputError, match=r"Row 2, price: .*decimal=comma"):
+        learn(text)
+    assert shown(learn(text, decimal="comma"))["price"] == [250_000, 310_500]
+    assert shown(learn(text, decimal="point"))["price"] == [250, 310.5]
+    assert shown(learn(text.replace("50;", "50,5;")))["price"] == [250_000, 310_500]
+
+
+def test_the_mark_of_training_holds_only_for_files_like_it():
+    german = learn("km;price\n1.234,5;10\n2,5;20\n").description
+    assert encode_houses(german, read_table(b"km;x\n1.234;a\n"))[0][0, 0] == 1234
+    assert encode_houses(german, read_table(b"km,x\n1.234,a\n"))[0][0, 0] == 1.234
+    assert german.features[0].read(1.234) == 1.234
+    plain = learn("km,price\n1.5,10\n2.5,20\n").description
+    assert "decimal=" in encode_houses(plain, read_table(b"km;x\n1,234;a\n"))[1][0][0].msg
+
+
+@pytest.mark.parametrize(
+    ("cells", "other"),
+    [
+        (["50 m²", "60 m²"], "900 sqft"),
+        ([50, 60], "900 sqft"),
+        (["$5", "$6"], "€5"),
+        ([5, 6], "5万"),
+    ],
+)
+def test_another_unit_is_refused_not_stripped(cells, other):
+    column, _ = column_of(cells)
+    assert column.read(88) == column.read("88") == 88
+    with pytest.raises(ValueError, match="unit"):
+        column.read(other)
+
+
+def test_a_unit_in_the_name_may_stand_in_the_cell():
+    assert column_of([50, 60], "建筑面积(㎡)")[0].read("88平米") == 88
+    assert column_of([50, 60], "税费(万元)")[0].read("88万元") == 88
+
+
+def test_mixed_units_in_training_are_refused():
+    with pytest.raises(InputError, match="mixes units"):
+        column_of(["50 m²", "60 m²", "900 sqft"])
+
+
+def test_a_few_junk_cells_are_blanks_and_are_reported():
+    learned = learn({"area": [*range(30, 70), "ca. 80", "2 acres"], "price": [5, 9, 7] * 14})
+    assert shown(learned)["area"][-3:] == [69, None, None]
+    assert "2 of the cells in 'area'" in learned.warnings[0]
+    assert "Row 41" in learned.warnings[0]
+
+
+def test_a_word_that_recurs_among_numbers_is_a_blank_from_then_on():
+    column, _ = column_of([*range(30, 70), *["auf Anfrage"] * 20])
+    assert math.isnan(column.read("Auf Anfrage"))
+    assert not column.required
+
+
+@pytest.mark.parametrize(
+    "cells", [["Yes", "no", "Y"], [True, False, True], [1, 0, 1], ["有", "无", "有"]]
+)
+def test_yes_and_no_match_in_any_spelling(cells):
+    column, _ = column_of(cells)
+    yes, no = column.read(cells[0]), column.read(cells[1])
+    assert yes != no
+    assert [column.read(each) for each in (True, "TRUE", "ja", 1, cells[2])] == [yes] * 5
+    assert [column.read(each) for each in (False, "No", 0)] == [no] * 3
+
+
+@pytest.mark.parametrize("cell", [True, "yes", [1], {}, 10**400, "1,2,3", "1.2.3", "12 34"])
+def test_what_is_no_number_is_refused(cell):
+    with pytest.raises(ValueError, match="not a"):
+        Column("rooms").read(cell)
+
+
+def test_postcodes_are_levels_however_they_arrive():
+    column, values = column_of([2134, 2134.0, "02134", "2134.0", 10001], "ZIP code")
+    assert values == ["02134"] * 4 + ["10001"]
+    assert column.read(2134) == column.read(2134.0) == column.levels.index("02134")
+
+
+def test_levels_match_whatever_their_case_and_padding():
+    column, values = column_of(["Old Town", "old  town ", "Old Town", "NA", "NA", "", "N/A"])
+    assert values == ["Old Town"] * 3 + ["NA", "NA", None, None]
+    assert column.read("ＯＬＤ TOWN") == column.levels.index("Old Town")
+    assert column.read("Elsewhere") == UNSEEN
+    assert math.isnan(column.read(None))
+
+
+@pytest.mark.parametrize("decimal", ["point", "comma", None])
+def test_many_cells_read_in_bulk_as_each_does_alone(decimal):
+    rng, column = np.random.default_rng(0), Column("a", unit="m²", decimal=decimal)
+    shapes = [
+        "#,###",
+        "#.###",
+        " ##.## ",
+        "(#,###.#)",
+        "## m2",
+        "## m3",
+        "#e#",
+        "#.#k",
+        "#-#",
+        "##" * 9,
+    ]
+    cells = [
+        "".join(str(rng.integers(10)) if letter == "#" else letter for letter in shape)
+        for shape in rng.choice(shapes, 6_000)
+    ]
+    values, errors = read_values(column, pa.array(cells))
+    for place, cell in enumerate(cells):
+        if place in errors:
+            with pytest.raises(ValueError, match="'"):
+                column.read(cell)
+        else:
+            assert values[place] == column.read(cell), cell
+
+
+def test_many_timestamps_read_as_their_days():
+    moments = np.datetime64("2020-01-01T00:00:00") + np.arange(6_000) * 9_973
+    values, _ = read_values(Column("sold", "date"), pa.array(moments.astype(str)))
+    np.testing.assert_array_equal(values, moments.astype("datetime64[D]").astype(float))
+
+
+def test_a_description_survives_as_plain_containers():
+    description = learn("area,town,price\n50 m²,A,3\n60 m²,B,4\n70 m²,A,6\n").description
+    assert Description.from_plain(description.to_plain()) == description
+
+
+def test_reading_a_json_cell_needs_no_pyarrow():
+    code = "import sys, core.columns.description; sys.exit('pyarrow' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

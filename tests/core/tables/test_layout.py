@@ -1,0 +1,147 @@
+"""Finding the table in a file."""
+
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+
+from core.errors import InputError
+from core.tables.reading import read_table, table_of_rows
+from tests.core.forms import as_parquet, as_workbook, learn, shown
+
+ROWS = "50,A,100\n60,B,150\n75,A,140\n80,B,260\n"
+HEADER = "area,town,price\n"
+CLEAN = {"area": [50, 60, 75, 80], "town": list("ABAB"), "price": [100, 150, 140, 260]}
+
+
+@pytest.mark.parametrize(
+    ("text", "left_out"),
+    [
+        ("Sales 2024,,\nExported,2024-05-01\n\n" + HEADER + ROWS, {}),
+        ("# area, town, price of each\n" + HEADER + ROWS, {}),
+        ("House,,Money\n" + HEADER + ROWS, {}),
+        (" area , town ,price\n \n" + ROWS + ",,\n\n", {}),
+        (HEADER + ROWS.replace("\n", ",\n"), {}),
+        (HEADER.replace("\n", ",\n") + ROWS, {}),
+        ("".join(f",{line},,\n" for line in (HEADER + ROWS).split()), {}),
+        (HEADER + ROWS + "Total,,650\n", {"total or note": 1}),
+        (HEADER + ROWS + "合计,,650\nAverage,,162.5\n\nSource: a registry\n", {"total or note": 3}),
+        (HEADER + ROWS.replace("75,", "Subtotal,,250\n75,"), {"total or note": 1}),
+        (HEADER + ROWS.replace("75,", HEADER + "75,"), {"repeated header": 1}),
+        (HEADER + ROWS.replace("75,", "1,2,3,4\n5,6\n75,"), {"ragged row": 2}),
+        (HEADER + ROWS + "90,A,\n95,B,$ -\n", {"no price": 2}),
+    ],
+)
+def test_what_surrounds_the_table_is_left_out(text, left_out):
+    learned = learn(text)
+    assert shown(learned) == CLEAN
+    assert learned.left_out == left_out
+
+
+def test_an_unlabelled_total_is_left_out():
+    learned = learn(HEADER + ROWS + "90,A,300\n355,,950\n")
+    assert learned.sales.price.tolist() == [100, 150, 140, 260, 300]
+
+
+def test_a_level_called_average_is_no_total():
+    text = "condition,area,price\nGood,50,100\nAverage,60,150\nGood,70,130\nAverage,,260\n"
+    assert len(learn(text).sales) == 4
+
+
+@pytest.mark.parametrize("text", ["2104,3,3999\n1600,2,3299\n", "2104,0;3;3999,0\n1600,0;2;3299,0"])
+def test_a_file_with_no_header_ends_with_the_price(text):
+    assert shown(learn(text)) == {"x1": [2104, 1600], "x2": [3, 2], "price": [3999, 3299]}
+
+
+def test_row_numbers_with_no_name_do_not_shift_the_columns():
+    rows = "".join(f"{number},{row}\n" for number, row in enumerate(ROWS.split(), start=1))
+    assert shown(learn(HEADER + rows)) == CLEAN
+
+
+def test_any_other_short_header_is_refused():
+    with pytest.raises(InputError, match="header has 3 fields but the rows have 4"):
+        learn(HEADER + ROWS.replace("\n", ",7\n"))
+
+
+def test_repeated_names_get_a_suffix():
+    assert read_table(b"a,A,a_2,\n1,2,3,4\n").names == ["a", "A_3", "a_2", "column_4"]
+
+
+def test_one_column_may_have_decimal_commas():
+    assert read_table(b"area\n88,5\n91,25\n").cells.column(0).to_pylist() == ["88,5", "91,25"]
+
+
+def test_a_quoted_cell_may_span_lines():
+    table = read_table(b'area,notes,price\n50,"Bright, airy\nflat, big, new",100\n60,x,150\n')
+    assert table.cells.column(2).to_pylist() == ["100", "150"]
+
+
+@pytest.mark.parametrize("row", ['55,"A,120', '"55,A,120', '55,A,"120'])
+def test_a_stray_quote_cannot_swallow_rows_unseen(row):
+    with pytest.raises(InputError, match="Row 6 opens a quote"):
+        read_table(f"{HEADER}{ROWS}{row}\n{ROWS}".encode())
+
+
+def test_messages_count_rows_as_a_spreadsheet_does():
+    learned = learn("Sales\n" + HEADER + "\n" + ROWS + "1,2,3,4\n" + ROWS)
+    assert "Row 8 has 4 fields" in learned.warnings[0]
+
+
+def test_text_is_utf8_unless_an_encoding_is_named():
+    data = "面积,价格\n50,100\n".encode("gb18030")
+    with pytest.raises(InputError, match="encoding=gb18030"):
+        read_table(data)
+    with pytest.raises(InputError, match="no text encoding"):
+        read_table(data, encoding="zip")
+    assert read_table(data, encoding="gb18030").names == ["面积", "价格"]
+    assert read_table(data, "text/csv; charset=GBK").names == ["面积", "价格"]
+
+
+def test_a_workbook_gives_its_largest_sheet_and_says_so():
+    rows = [["area", "price"], [50, 100], ["1,234.5", 150], [1.234, 90], ["#DIV/0!", 170]]
+    learned = learn(as_workbook(notes=[["a", "b"], [1, 2]], sales=rows))
+    assert shown(learned)["area"] == [50, 1234.5, 1.234, None]
+    assert "'sales'" in learned.warnings[0]
+
+
+def test_parquet_types_read_as_their_values():
+    moments = [datetime(2024, 1, day, 23, 30, tzinfo=UTC) for day in (1, 2, 3, 4)]
+    columns = {
+        "area": [Decimal(text) for text in ("50.1", "60.7", "75.3", "80.9")],
+        "town": pa.array(CLEAN["town"]).dictionary_encode(),
+        "sold": pa.array(moments, pa.timestamp("ns", "Asia/Tokyo")),
+        "lift": [True, False, None, True],
+        "photos": [[1], [], [2, 3], None],
+        "__index_level_0__": [7, 3, 9, 4],
+        "price": CLEAN["price"],
+    }
+    learned = learn(as_parquet(columns))
+    assert shown(learned) == CLEAN | {
+        "area": [50.1, 60.7, 75.3, 80.9],
+        "sold": [str(date(2024, 1, day)) for day in (2, 3, 4, 5)],
+        "lift": ["true", "false", None, "true"],
+    }
+    assert list(learned.description.ignored) == ["photos", "__index_level_0__"]
+
+
+def test_json_rows_may_spell_a_name_differently_or_lack_it():
+    table = table_of_rows([{"area": 1}, {"Area ": 2, "rooms": 3}])
+    assert table.cells.to_pydict() == {"area": [1, 2], "rooms": [None, 3]}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"",
+        b" \n,,\n",
+        b"[[1]]",
+        b'{"a": 1}',
+        b'{"columns": {"a": [1], "b": []}}',
+        b"PK\3\4",
+        b"PAR1",
+    ],
+)
+def test_what_is_no_table_is_refused(data):
+    with pytest.raises(InputError):
+        read_table(data)

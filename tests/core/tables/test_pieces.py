@@ -1,0 +1,59 @@
+"""A file read in pieces gives the sales that it gives whole."""
+
+import pickle
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from core.columns.encoding import encode_sales
+from core.columns.learning import describe
+from core.sales import Sales
+from core.tables.reading import read_pieces, read_table, stack, thin
+from tests.core.forms import FORMS, as_csv, as_parquet, learn, random_sales, shown
+
+
+def check_pieces(path, encoding=None):
+    description, whole, *_ = describe(read_table(path, encoding=encoding))
+    pieces = pickle.loads(pickle.dumps(read_pieces(path, encoding, size=2_000)))
+    parts = [encode_sales(description, read(), positive_prices=True)[0] for read in pieces]
+    assert max(map(len, parts)) < len(whole) / 4
+    np.testing.assert_array_equal(Sales.join(parts).houses, whole.houses)
+    np.testing.assert_array_equal(Sales.join(parts).draw, whole.draw)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gb18030"])
+@pytest.mark.parametrize("form", ["german", "titled", "american"])
+def test_text_is_cut_between_rows_and_never_inside_quotes(form, encoding, tmp_path):
+    sales = random_sales(0, 300)
+    sales["town"] = [f"{town}\nand\naround" for town in sales["town"]]
+    (tmp_path / "sales").write_bytes(FORMS[form](sales).decode().encode(encoding))
+    check_pieces(tmp_path / "sales", encoding)
+
+
+@pytest.mark.parametrize("group_rows", [7, 130, 1_000])
+def test_row_groups_are_joined_or_cut(group_rows, tmp_path):
+    pq.write_table(pa.table(random_sales(0, 300)), tmp_path / "sales", row_group_size=group_rows)
+    check_pieces(tmp_path / "sales")
+
+
+def test_tables_of_different_forms_stack_by_name():
+    sales = random_sales(0)
+    shouted = {name.upper(): cells for name, cells in reversed(sales.items())}
+    tables = [read_table(FORMS["german"](sales)), read_table(as_parquet(shouted))]
+    stacked = describe(stack([thin(table, 100) for table in tables]))
+    assert shown(stacked) == {name: cells * 2 for name, cells in shown(learn(sales)).items()}
+
+
+def test_thinning_spans_the_table():
+    table = thin(read_table(as_csv({"a": range(101), "b": range(101)})), 3)
+    assert table.cells["a"].to_pylist() == ["0", "50", "100"]
+    assert table.row_number(2) == 102
+
+
+@pytest.mark.parametrize("rows", ["", "60,\n"])
+def test_a_piece_may_hold_no_sale(rows):
+    description = learn("area,price\n50,100\n70,120\n").description
+    table = read_table(f"area,price\n{rows}".encode())
+    assert encode_sales(description, table, positive_prices=True)[0].houses.shape == (1, 0)
