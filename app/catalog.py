@@ -13,8 +13,9 @@ from core.errors import NotFoundError
 from core.estimator import Kind
 from core.report import Record, Report, Rows, Scores
 from models_store.journal import DamagedStepError
+from models_store.manifest import DamagedVersionError, Headlines
 from models_store.registry import Loaded
-from models_store.store import DamagedVersionError, Store
+from models_store.store import Store
 
 
 class ModelEntry(Record):
@@ -36,7 +37,7 @@ class VersionEntry(Record):
     target: str | None = None
     rows: Rows | None = None
     holdout: Scores | None = None
-    error: str | None = Field(None, description="Why a damaged version has no other facts.")
+    error: str | None = Field(default=None, description="Why a damaged version has no other facts.")
 
 
 class VersionList(Record):
@@ -73,7 +74,7 @@ def list_versions(store: Store, name: str, demo: Loaded | None = None) -> Versio
     with ThreadPoolExecutor(8) as pool:  # In a bucket, each new one costs a round trip.
         entries = list(pool.map(partial(describe_version, store, name, live=live), numbers))
     if demo and live == demo.version:
-        entries.insert(0, _entry(name, live, live, None, demo.model.report.model_dump()))
+        entries.insert(0, _entry(name, live, live, None, demo.model.report))
     earlier = store.rollback_target(name) if live else None
     return VersionList(model=name, live=live, rollback_to=earlier, versions=entries)
 
@@ -113,10 +114,15 @@ def _live(store: Store, name: str, demo: Loaded | None) -> int | None:
 
 
 def _entry(
-    name: str, version: int, live: int | None, created: datetime | None, report: dict[str, Any]
+    name: str, version: int, live: int | None, created: datetime | None, report: Headlines | Report
 ) -> VersionEntry:
-    facts = {fact: report.get(fact) for fact in ("kind", "target", "rows")}
-    holdout = report.get("metrics", {}).get("holdout")
     return VersionEntry(
-        model=name, version=version, live=version == live, created=created, holdout=holdout, **facts
+        model=name,
+        version=version,
+        live=version == live,
+        created=created,
+        kind=report.kind,
+        target=report.target,
+        rows=report.rows,
+        holdout=report.metrics.holdout,
     )

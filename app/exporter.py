@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import accumulate
-from typing import Any
 
 from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
@@ -11,15 +10,17 @@ from prometheus_client.exposition import choose_encoder
 
 from app.monitoring import LATENCY_BOUNDS, Monitor, Tally
 from core.errors import NotFoundError, StoreError
+from core.report import Metrics
 from models_store.journal import DamagedStepError
+from models_store.manifest import DamagedVersionError
 from models_store.names import DEFAULT
 from models_store.registry import Loaded, Registry
-from models_store.store import DamagedVersionError, Store
+from models_store.store import Store
 
 MAX_MODELS = 200
 MAX_FEATURES = 50  # Of each model: those that have drifted most.
 
-Live = dict[str, tuple[int, dict[str, Any]]]  # Each model's live version, and its scores.
+Live = dict[str, tuple[int, Metrics | None]]  # Each model's live version, and its scores.
 
 
 class Exporter:
@@ -49,13 +50,13 @@ class Exporter:
         for name in self._store.models()[:MAX_MODELS]:
             with suppress(DamagedVersionError, DamagedStepError, NotFoundError):
                 if version := self._store.live(name):
-                    live[name] = version, {}  # All that is known of a damaged one.
-                    live[name] = version, self._store.manifest(name, version).report["metrics"]
+                    live[name] = version, None  # All that is known of a damaged one.
+                    live[name] = version, self._store.manifest(name, version).report.metrics
         return live
 
 
-def _in_memory(loaded: Loaded) -> tuple[str, tuple[int, dict[str, Any]]]:
-    return loaded.name, (loaded.version, loaded.model.report.metrics.model_dump())
+def _in_memory(loaded: Loaded) -> tuple[str, tuple[int, Metrics | None]]:
+    return loaded.name, (loaded.version, loaded.model.report.metrics)
 
 
 def _versions(live: Live) -> Iterator[Metric]:
@@ -66,7 +67,7 @@ def _versions(live: Live) -> Iterator[Metric]:
     for name, (version, metrics) in live.items():
         versions.add_metric([name], version)
         for sales in ("train", "holdout"):
-            for score, value in (metrics.get(sales) or {}).items():
+            for score, value in getattr(metrics, sales, None) or ():
                 if value is not None:
                     scores.add_metric([name, sales, score], value)
     yield from (versions, scores)

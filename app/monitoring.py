@@ -11,6 +11,7 @@ import threading
 import time
 from bisect import bisect_left
 from collections import Counter, deque
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -88,9 +89,7 @@ class Monitor:
     def total(self) -> Tally:
         """The sum over workers. Each is read as last written, so that no counter ever falls."""
         total = Tally({}, Counter(), {})
-        own = self._flush()
-        files = self._file.parent.glob("*.tally") if self._file else ()
-        for part in (own, *(pickle.loads(f.read_bytes()) for f in files if f != self._file)):
+        for part in (self._flush(), *self._of_siblings()):
             for key, row in part.requests.items():
                 total.requests[key] = np.add(total.requests.get(key, 0), row).tolist()
             total.trainings.update(part.trainings)
@@ -108,6 +107,12 @@ class Monitor:
         if (parent := multiprocessing.parent_process()) is None:
             return None
         return join_folder(f"server-{os.uname().nodename}-{parent.pid}") / f"{token_hex(8)}.tally"
+
+    def _of_siblings(self) -> Iterator[Tally]:
+        with suppress(OSError, StoreError):
+            for file in self._file.parent.glob("*.tally") if self._file else ():
+                if file != self._file:
+                    yield pickle.loads(file.read_bytes())
 
     def _start(self) -> None:
         if self._flusher is None:

@@ -1,7 +1,8 @@
 """The parts that keep the service running, put together: store, registry, jobs, counters, guard."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+import gc
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 from fastapi import FastAPI
 from starlette.concurrency import run_in_threadpool
@@ -38,8 +39,22 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     ):  # A service that only prices JSON needs no temporary folder.
         sweep()
     # Pricing gains nothing from BLAS threads, and those of several workers would fight for cores.
-    with threadpool_limits(1, "blas"):
+    with threadpool_limits(1, "blas"), _rare_collections():
         yield
     await run_in_threadpool(app.state.jobs.close)
     app.state.registry.close()
     app.state.monitor.close()
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """By default, the objects of a few requests in flight are enough to set off the garbage
+    collector, and now and then it halts the worker to walk through every imported module."""
+    thresholds = gc.get_threshold()
+    gc.freeze()
+    gc.set_threshold(20_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.unfreeze()

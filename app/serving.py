@@ -38,6 +38,7 @@ def serve(settings: Settings) -> None:
         access_log=False,  # The guard logs.
         proxy_headers=False,
         server_header=False,
+        http="app.protocol:OneWriteProtocol",
         ws="none",
         # Longer than a load balancer's usual 60 s, or it may reuse a connection as we close it.
         timeout_keep_alive=75,

@@ -1,6 +1,6 @@
 """The service's settings. Each is also an environment variable: `store` is HOUSEFIT_STORE."""
 
-from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
@@ -23,6 +23,13 @@ class Settings(BaseSettings):
     job_seconds: PositiveFloat = 3600  # The longest that one training may run.
     max_loaded_models: PositiveInt = 32  # Versions kept in each worker's memory.
     access_log: bool = False  # Log successful reads too, not only writes and errors.
+
+    @field_validator("api_key", "read_key")
+    @classmethod
+    def _trimmed(cls, key: SecretStr | None) -> SecretStr | None:
+        """A key read from a file often ends in a line break, which no header can hold."""
+        text = key.get_secret_value().strip() if key else ""
+        return SecretStr(text) if text else None
 
     def to_environment(self) -> dict[str, str]:
         """The variables from which another process reads these same settings."""

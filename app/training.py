@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from pydantic import Field
 
-from core.errors import StoreError
+from core.errors import NotFoundError, StoreError
 from core.model import Model
 from core.options import Options
 from core.report import Feature, Summary
@@ -52,16 +52,16 @@ def train_and_save(
 def _changed_fields(store: Store, name: str, live: int, features: Sequence[Feature]) -> list[str]:
     """What the clients of the live version would have to change."""
     try:
-        old = {each["name"]: each for each in store.manifest(name, live).report["features"]}
-    except StoreError:  # A damaged version must not stand in the way of its replacement.
+        old = {each.name: each for each in store.manifest(name, live).report.features}
+    except (StoreError, NotFoundError):  # A damaged version must not block its replacement.
         return []
-    new = {each.name: each.model_dump() for each in features}
+    new = {each.name: each for each in features}
     kept = [field for field in new if field in old]
     changes = {
         "added": [field for field in new if field not in old],
         "removed": [field for field in old if field not in new],
-        "now required": [each for each in kept if new[each]["required"] > old[each]["required"]],
-        "of another kind": [each for each in kept if new[each]["kind"] != old[each]["kind"]],
+        "now required": [each for each in kept if new[each].required > old[each].required],
+        "of another kind": [each for each in kept if new[each].kind != old[each].kind],
     }
     named = "; ".join(f"{change}: {_some(fields)}" for change, fields in changes.items() if fields)
     if not named:

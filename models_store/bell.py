@@ -35,11 +35,16 @@ class Bell:
             with os.fdopen(descriptor, "wb") as file:  # Never truncated: others have it mapped.
                 file.write(os.urandom(SIZE))
 
+    def hang(self) -> None:
+        """Make the file if there is none, so that even the store's first change is heard."""
+        with suppress(OSError):
+            if not self._path.exists() or self._path.stat().st_size < SIZE:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                self.ring()
+
     def listen(self) -> None:
         """Map the file, if it is new to this process."""
         with suppress(OSError):
-            if not self._path.exists() or self._path.stat().st_size < SIZE:
-                self.ring()
             if (inode := self._path.stat().st_ino) != self._inode:
                 with self._path.open("rb") as file, suppress(ValueError):  # Empty: a full disk.
                     self._memory = mmap.mmap(file.fileno(), SIZE, access=mmap.ACCESS_READ)

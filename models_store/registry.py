@@ -35,12 +35,12 @@ class _Entry:
     step: Step  # The journal's last, when this was found to be the right version.
     chime: bytes  # The bell's, just before.
     used: float
+    is_stale: bool = False  # Whether the last look at the store failed.
 
 
 class Registry:
     def __init__(self, store: Store, *, capacity: int = 32, demo: bool = False) -> None:
         self.has_read_store = False
-        self.store_is_up = True
         self._store = store
         self._capacity = capacity
         self._offers_demo = demo
@@ -63,7 +63,8 @@ class Registry:
         key = (name, version)
         if loaded := self.ready(*key):
             return loaded
-        with self._loading[hash(key) % len(self._loading)]:
+        self._store.bell.hang()
+        with self._loading_lock(key):
             return self.ready(*key) or self._refresh(key)
 
     def warm(self) -> None:
@@ -93,12 +94,7 @@ class Registry:
         self._store.bell.listen()
         chime, entry = self._store.bell.chime(), self._entries.get(key)
         try:
-            step = self._store.journal.last(key[0])
-            # A deletion is in the journal a moment before its version is gone, hence the chime.
-            if entry is None or entry.step != step or entry.chime != chime:
-                used = entry.used if entry else time.monotonic()
-                entry = _Entry(*self._load(*key, step), step, chime, used)
-                self._keep(key, entry)
+            entry = self._checked(key, entry, chime)
         except NotFoundError:
             with self._lock:
                 self._entries.pop(key, None)
@@ -106,12 +102,28 @@ class Registry:
         except StoreError as error:
             if entry is None:
                 raise
-            if self.store_is_up:
-                log.error("Still serving what is loaded. %s", error)
-            self.store_is_up, entry.chime = False, chime
-        else:
-            self.store_is_up = True
+            if not entry.is_stale:
+                log.error(
+                    "Still serving version %s of '%s'. %s", entry.loaded.version, key[0], error
+                )
+            entry.chime, entry.is_stale = chime, True
         return entry.loaded
+
+    def _checked(self, key: Key, entry: _Entry | None, chime: bytes) -> _Entry:
+        """The entry, or a new one in its place if the store has changed."""
+        step = self._store.journal.last(key[0])
+        # A deletion is in the journal a moment before its version is gone, hence the chime.
+        if entry and (entry.step, entry.chime, entry.is_stale) == (step, chime, False):
+            return entry
+        try:
+            loaded, checksum = self._load(*key, step)
+        except NotFoundError:
+            if self._store.journal.last(key[0]) == step:
+                raise
+            return self._checked(key, entry, chime)  # It was replaced and deleted meanwhile.
+        entry = _Entry(loaded, checksum, step, chime, entry.used if entry else time.monotonic())
+        self._keep(key, entry)
+        return entry
 
     def _load(self, name: str, version: int | None, step: Step) -> tuple[Loaded, str]:
         wanted = step.live if version is None else version
@@ -144,5 +156,9 @@ class Registry:
     def _follow(self) -> None:
         while not self._closed.wait(POLL_SECONDS):
             for key in list(self._entries):
-                with self._loading[hash(key) % len(self._loading)], suppress(NotFoundError):
-                    self._refresh(key)
+                with self._loading_lock(key), suppress(NotFoundError, StoreError):
+                    if key in self._entries:
+                        self._refresh(key)
+
+    def _loading_lock(self, key: Key) -> threading.Lock:
+        return self._loading[hash(key) % len(self._loading)]

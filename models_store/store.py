@@ -10,45 +10,17 @@ import io
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
 import joblib
-from pydantic import BaseModel, ValidationError
 
 from core.errors import ConflictError, NotFoundError, StoreError
 from core.model import Model
 from core.options import Options
 from models_store.bell import Bell, bucket_bell
 from models_store.journal import START, DamagedStepError, Journal, Step
+from models_store.manifest import Headlines, Manifest, damaged, read_manifest
 from models_store.names import Numbering, folder_of, name_of
 from models_store.objects import Disk, Objects
-
-FORMAT = 1
-# The part of the report that stays small whatever the model, so that listings stay quick.
-IN_MANIFEST: dict[str, Any] = dict.fromkeys(["kind", "target", "rows", "fit", "metrics"], True) | {
-    "features": {"__all__": {"name", "kind", "required"}}
-}
-
-
-class Manifest(BaseModel, frozen=True):
-    format: int
-    created: datetime
-    sha256: str  # Of the joblib file.
-    fingerprint: str  # Of the sales.
-    options: dict[str, Any]
-    report: dict[str, Any]
-
-
-class DamagedVersionError(StoreError):
-    def __init__(self, name: str, version: int, cause: str) -> None:
-        super().__init__(name, version, cause)
-
-    def __str__(self) -> str:
-        name, version, cause = self.args
-        return (
-            f"Version {version} of '{name}' is damaged: {cause}. Other versions are unharmed. "
-            "Restore its files from a backup, or use another version and delete this one."
-        )
 
 
 class Store:
@@ -77,27 +49,25 @@ class Store:
         # The time makes each file unlike any other, so a bucket's writer can recognise its own.
         joblib.dump(model.to_plain() | {"created": created.isoformat()}, file)
         manifest = Manifest(
-            format=FORMAT,
             created=created,
             sha256=sha256(file.getvalue()).hexdigest(),
             fingerprint=model.report.fingerprint,
             options=options.model_dump(mode="json", exclude_unset=True),
-            report=model.report.model_dump(mode="json", include=IN_MANIFEST),
+            report=Headlines.model_validate(model.report.model_dump()),
         )
         version = self._claim(name, file.getvalue())
         self.objects.put(_key(name, version, "json"), manifest.model_dump_json().encode())
         return version
 
     def manifest(self, name: str, version: int) -> Manifest:
-        try:
-            return Manifest.model_validate_json(self._require(name, version))
-        except ValidationError:
-            raise DamagedVersionError(name, version, "its manifest cannot be read") from None
+        return read_manifest(name, version, self._require(name, version))
 
     def load(self, name: str, version: int) -> Model:
-        plain = joblib.load(io.BytesIO(self._verified(name, version)))
-        del plain["created"]
-        return Model.from_plain(plain)
+        content = self._verified(name, version)
+        try:
+            return Model.from_plain(joblib.load(io.BytesIO(content)))
+        except Exception as error:  # Unpickling may raise anything.
+            raise damaged(name, version, f"loading it raised {type(error).__name__}") from error
 
     def promote(self, name: str, version: int) -> None:
         def decide(number: int) -> Step:
@@ -105,7 +75,7 @@ class Store:
                 last = self._settled(name, number)
             except DamagedStepError:
                 last, number = START, 0
-            self._verified(name, version)
+            self.load(name, version)
             return Step(
                 action="promote", live=version, back=last.back if last.live == version else number
             )
@@ -123,7 +93,7 @@ class Store:
                 raise ConflictError(
                     f"'{name}' has no earlier live version to go back to. Promote one instead."
                 )
-            self._verified(name, earlier.live)
+            self.load(name, earlier.live)
             return Step(action="rollback", live=earlier.live, back=earlier.back)
 
         live = self.journal.add(name, decide).live
@@ -171,15 +141,10 @@ class Store:
     def _verified(self, name: str, version: int) -> bytes:
         """The joblib file. Loading one runs its code, so it must be the very one we wrote."""
         manifest = self.manifest(name, version)
-        if manifest.format != FORMAT:
-            raise StoreError(
-                f"Version {version} of '{name}' is in format {manifest.format}, and this release "
-                f"reads format {FORMAT}. Upgrade housefit, or use another version."
-            )
         content = self.objects.get(_key(name, version, "joblib"))
         if content is None or sha256(content).hexdigest() != manifest.sha256:
             self._require(name, version)  # Not damaged, if it was deleted meanwhile.
-            raise DamagedVersionError(name, version, "its file is missing or fails its checksum")
+            raise damaged(name, version, "its file is missing or fails its checksum")
         return content
 
     def _before(self, name: str, last: Step) -> Step:

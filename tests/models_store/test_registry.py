@@ -70,8 +70,9 @@ def test_an_emptied_store_is_not_answered_from_memory(store, registry, models):
     assert registry.get("m").version == 1
 
 
-def test_the_demo_stands_in_until_a_real_model_is_live(tmp_path, models):
-    store = open_store(str(tmp_path))
+def test_the_demo_stands_in_until_a_real_model_is_live(tmp_path, models, monkeypatch):
+    monkeypatch.setattr("models_store.registry.demo_model", lambda: models[1])
+    store = open_store(str(tmp_path / "not yet made"))
     registry = Registry(store, demo=True)
     assert registry.get("default").version == 0
     assert store.models() == []

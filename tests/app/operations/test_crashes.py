@@ -25,7 +25,7 @@ def check_every_version(client, acknowledged, may_be_live):
 def test_kills_lose_no_acknowledged_version_and_show_no_partial_one(tmp_path):
     rng, prices, acknowledged, may_be_live = random.Random(9), itertools.count(1), {}, set()
     for turn in range(KILLS + 1):
-        with running_server(tmp_path) as server, suppress(httpx.TransportError):
+        with running_server(tmp_path) as server:
             client = server.client
             if turn:
                 check_every_version(client, acknowledged, may_be_live)
@@ -35,14 +35,14 @@ def test_kills_lose_no_acknowledged_version_and_show_no_partial_one(tmp_path):
             live = train(client, per_m2 := next(prices))
             acknowledged[live] = per_m2
             threading.Timer(rng.uniform(0, 0.15), server.kill).start()
-            while True:
-                may_be_live = {live}
-                version = train(client, per_m2 := next(prices), promote=False)
-                acknowledged[version] = per_m2
-                may_be_live = {live, version}
-                client.post(f"/models/default/versions/{version}/promote").raise_for_status()
-                live = version
-    raise AssertionError("The last server could not be reached.")
+            with suppress(httpx.TransportError):
+                while True:
+                    may_be_live = {live}
+                    version = train(client, per_m2 := next(prices), promote=False)
+                    acknowledged[version] = per_m2
+                    may_be_live = {live, version}
+                    client.post(f"/models/default/versions/{version}/promote").raise_for_status()
+                    live = version
 
 
 def test_a_full_disk_is_a_clear_error_and_loses_nothing(tmp_path):

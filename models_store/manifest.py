@@ -1,0 +1,54 @@
+"""What is known of a version without loading it."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from core.errors import StoreError
+from core.estimator import Kind
+from core.report import Feature, Fit, Metrics, Record, Rows
+
+
+class Headlines(Record):
+    """The part of a report that stays small whatever the model, so that listings stay quick."""
+
+    kind: Kind
+    target: str
+    rows: Rows
+    features: list[Feature]
+    fit: Fit
+    metrics: Metrics
+
+
+class Manifest(Record):
+    format: Literal[1] = 1
+    created: datetime
+    sha256: str  # Of the joblib file.
+    fingerprint: str  # Of the sales.
+    options: dict[str, Any]
+    report: Headlines
+
+
+class DamagedVersionError(StoreError):
+    pass
+
+
+def damaged(name: str, version: int, cause: str) -> DamagedVersionError:
+    return DamagedVersionError(
+        f"Version {version} of '{name}' is damaged: {cause}. Other versions are unharmed. "
+        "Restore its files from a backup, or use another version and delete this one."
+    )
+
+
+def read_manifest(name: str, version: int, content: bytes) -> Manifest:
+    try:
+        return Manifest.model_validate_json(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+    if first["loc"] != ("format",):
+        raise damaged(name, version, "its manifest cannot be read")
+    raise DamagedVersionError(
+        f"Version {version} of '{name}' is in format {first['input']}, which this release cannot "
+        "read. Upgrade housefit, or use another version."
+    )
