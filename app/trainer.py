@@ -24,6 +24,8 @@ from models_store.store import Store, open_store
 
 # Predictions come first. Niceness is set before the imports, so that their threads inherit it.
 START = "import os; os.nice(10); import app.trainer; app.trainer.serve_orders()"
+# BLAS threads spin while they wait for one another, which beside a busy worker is most of the time.
+ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 SAVING = "saving"
 
 
@@ -57,7 +59,7 @@ class Trainer:
                 [sys.executable, "-P", "-c", START, str(far_end.fileno()), location],
                 stdin=subprocess.PIPE,
                 pass_fds=[far_end.fileno()],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                env=ONE_BLAS_THREAD | os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
             )
 
     def is_alive(self) -> bool:

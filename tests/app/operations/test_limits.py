@@ -65,7 +65,7 @@ CASES = [
     ("", too_many_rows, 413, f"{MAX_ROWS:,}"),
     ("include=street", too_many_levels, 413, f"{MAX_LEVELS:,}"),
     (f"iterations={MAX_ITERATIONS + 1}", lambda: b"x,y\n1,2\n", 422, str(MAX_ITERATIONS)),
-    ("", lambda: b'{"rows":' + b"[" * 10**5 + b"]" * 10**5 + b"}", 422, "deep"),
+    ("", lambda: b'{"rows":' + b"[" * 10**5 + b"]" * 10**5 + b"}", 422, "recursion limit"),
 ]
 SLOW_CASES = [("", gzip_bomb, 413, "decompressed"), ("", workbook_bomb, 413, "unpacked")]
 
