@@ -1,6 +1,6 @@
 """The `housefit` command.
 
-Commands import what they need when they run, so that `--help` loads neither numpy nor pydantic.
+Commands import what they need when they run, so that `--help` does not wait for numpy or FastAPI.
 """
 
 import sys

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from core.errors import InputError
 
 if TYPE_CHECKING:
-    from core.tables.reading import Table
+    from core.tables.table import Table
 
 STANDARD = "-"  # Standard input or output.
 
@@ -28,6 +28,8 @@ def read_one(source: str, encoding: str | None) -> "Table":
     if source == STANDARD:
         return read_table(sys.stdin.buffer.read(), encoding=encoding)
     path = Path(source)  # A pipe can be read only once.
+    if not path.exists() or path.is_dir():
+        raise InputError(f"There is no file at {source}. Check the path.")
     return read_table(path if path.is_file() else path.read_bytes(), encoding=encoding)
 
 

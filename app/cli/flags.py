@@ -1,6 +1,6 @@
 """The flags that several commands share, and the store and version that they name."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -17,6 +17,12 @@ StoreFlag = Annotated[
 ModelFlag = Annotated[str, Option(help="The model's name: one per city, say.")]
 VersionFlag = Annotated[int | None, Option(min=1, help="[default: the live one]")]
 Encoding = Annotated[str | None, Option(help="Of a text file. [default: utf-8]")]
+Decimal = Annotated[
+    Literal["point", "comma"] | None, Option(help="The mark in 1.234, if the file can't show it.")
+]
+DayFirst = Annotated[
+    bool | None, Option("--day-first/--month-first", help="In 01/02/2024, likewise.")
+]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to work on.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, as the API would.")]
 

@@ -7,12 +7,24 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import BadParameter, Option
 
 from app.cli.files import STANDARD, is_one_table, paths_of, read_one, write
-from app.cli.flags import AsJson, Cluster, Encoding, Files, ModelFlag, StoreFlag, VersionFlag, load
+from app.cli.flags import (
+    AsJson,
+    Cluster,
+    DayFirst,
+    Decimal,
+    Encoding,
+    Files,
+    ModelFlag,
+    StoreFlag,
+    VersionFlag,
+    load,
+)
 from app.cli.terminal import progress_bar, say, show_grid, show_json, warn
 from app.cli.wording import figure
 
 if TYPE_CHECKING:
     from core.model import Prices
+    from core.tables.table import Table
 
 MOST_ROWS = 30  # Shown in a terminal.
 FORMATS = {
@@ -38,6 +50,8 @@ def predict(
         Literal["fail", "skip"], Option(help="skip prices the valid rows, and marks the others.")
     ] = "fail",
     encoding: Encoding = None,
+    decimal: Decimal = None,
+    day_first: DayFirst = None,
     cluster: Cluster = None,
     model: ModelFlag = "default",
     version: VersionFlag = None,
@@ -49,8 +63,8 @@ def predict(
         raise BadParameter("It must lie between 0 and 1, as in 0.9.", param_hint="--level")
     loaded = load(store, model, version)
     named = {"model": loaded.name, "version": loaded.version}
-    options: dict[str, Any] = {"level": level, "explain": explain}
-    options |= {"impute": missing == "impute", "skip": on_error == "skip"}
+    options: dict[str, Any] = {"impute": missing == "impute", "skip": on_error == "skip"}
+    options |= {"level": level, "explain": explain, "decimal": decimal, "day_first": day_first}
 
     if cluster or not is_one_table(files):
         from core.training.files import price_files
@@ -76,7 +90,7 @@ def predict(
     if media_type == FORMATS[".json"]:
         write(_as_json(prices, named), out, files)
     elif out == STANDARD and sys.stdout.isatty():
-        _show(prices)
+        _show(table, prices)
     else:
         write(write_prices(table, prices, media_type)[0], out, files)
     if out != STANDARD:
@@ -102,12 +116,12 @@ def _as_json(prices: "Prices", named: dict[str, Any]) -> bytes:
     return orjson.dumps({"predictions": predictions(prices), **named}) + b"\n"
 
 
-def _show(prices: "Prices") -> None:
+def _show(table: "Table", prices: "Prices") -> None:
     grid = [["Row", "Price", "Low", "High", "Notes"]]
     for row, index in enumerate(prices.warnings.index[:MOST_ROWS]):
         notes = [each.msg for each in prices.problems.get(row, [])] or prices.warnings.texts[index]
         amounts = (figure(each[row]) for each in (prices.price, prices.low, prices.high))
-        grid.append([str(row + 1), *amounts, " ".join(notes)])
+        grid.append([str(table.row_number(row)), *amounts, " ".join(notes)])
     show_grid(grid, words=(4,))
     if len(prices.price) > MOST_ROWS or prices.contributions:
         say(f"Use --out FILE, a pipe or --json for all {len(prices.price):,} rows in full.")

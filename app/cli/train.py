@@ -9,6 +9,8 @@ from app.cli.files import is_one_table, paths_of, read_one
 from app.cli.flags import (
     AsJson,
     Cluster,
+    DayFirst,
+    Decimal,
     Encoding,
     Files,
     ModelFlag,
@@ -51,6 +53,8 @@ def train(
     holdout: Annotated[float | None, Option(help="Share scored unseen. [default: 0.2]")] = None,
     promote: Annotated[bool | None, Option(help="[default: unless it fits badly]")] = None,
     encoding: Encoding = None,
+    decimal: Decimal = None,
+    day_first: DayFirst = None,
     cluster: Cluster = None,
     model: ModelFlag = "default",
     store: StoreFlag = None,
@@ -96,6 +100,8 @@ def _show(report: "Summary") -> None:
 def evaluate(
     file: Annotated[str, Argument(help="Sales with their prices, or - for standard input.")],
     encoding: Encoding = None,
+    decimal: Decimal = None,
+    day_first: DayFirst = None,
     model: ModelFlag = "default",
     version: VersionFlag = None,
     store: StoreFlag = None,
@@ -106,7 +112,8 @@ def evaluate(
 
     with progress_bar("scoring"):
         loaded = load(store, model, version)
-        scores = evaluation.evaluate(loaded.model, read_one(file, encoding))
+        table = read_one(file, encoding)
+        scores = evaluation.evaluate(loaded.model, table, decimal=decimal, day_first=day_first)
     if as_json:
         show_json({"model": model, "version": loaded.version} | scores.model_dump())
         return

@@ -23,8 +23,13 @@ export const attempt = (part, action) => async (event) => {
     await action(event);
   } catch ({ message }) {
     error.textContent = message;
+    // The remedy for a misread file is among these choices.
+    if (/(encoding|decimal|day_first)=/.test(message)) $(`${part} details`)?.setAttribute("open", "");
   }
 };
+
+/** The options chosen in a form: those of its fields that have a name. */
+export const choices = (form) => Object.fromEntries(new FormData($(form)));
 
 /** Wrap an async function so that an answer overtaken by a later call never arrives. */
 export function latest(ask) {

@@ -1,14 +1,15 @@
 // Pricing with the version shown: one house in a form, or a whole file.
 import { call, json, upload } from "./api.js";
-import { $, attempt, count, element, items, latest, money, onFile, row } from "./dom.js";
+import { $, attempt, choices, count, element, items, latest, money, onFile, row } from "./dom.js";
 
 const LONGEST_MENU = 60; // A category with more levels is typed, with suggestions.
 const MOST_REASONS = 8;
 const ask = latest((request) => json("predict", request));
 let query, fields, file;
 
-function control({ kind, typical, low, levels }, place) {
-  if (kind === "date") return [element("input", { type: "date", value: typical.slice(0, 10) })];
+function control({ kind, required, typical, low, high, levels }, place) {
+  // The sale date is never required, and a house is best valued as of the latest sale.
+  if (kind === "date") return [element("input", { type: "date", value: (required ? typical : high).slice(0, 10) })];
   if (kind !== "category") {
     const min = kind === "number" && low >= 0 ? 0 : "";
     return [element("input", { type: "number", step: "any", min, value: Number(typical.toPrecision(7)) })];
@@ -62,11 +63,9 @@ $("#house").onsubmit = attempt("#house", async () => {
 
 const priceFile = attempt("#batch", async () => {
   $("#download").textContent = `Pricing ${file.name}…`;
-  const request = upload(file, { ...query, on_error: "skip", encoding: encoding.value });
-  const priced = await call("predict", request).then((response) => response.blob()).catch((error) => {
-    $("#download").replaceChildren(/encoding/.test(error) ? element("label", {}, "Text encoding", encoding) : "");
-    throw error;
-  });
+  const request = upload(file, { ...query, ...choices("#batch"), on_error: "skip" });
+  const priced = await call("predict", request).then((response) => response.blob())
+    .finally(() => $("#download").replaceChildren());
   const extension = /parquet|arrow/.exec(priced.type) ?? "csv";
   const download = `${file.name.replace(/\.\w+(\.gz)?$/, "")}-priced.${extension}`;
   const link = element("a", { href: URL.createObjectURL(priced), download }, download);
@@ -74,9 +73,10 @@ const priceFile = attempt("#batch", async () => {
   link.click();
 });
 
-const encoding = Object.assign($("#encoding").cloneNode(true), { id: "houses-encoding", onchange: priceFile });
+$("#batch").append(Object.assign($("#training details").cloneNode(true), { onchange: priceFile }));
 onFile($("#houses-file"), (chosen) => {
   file = chosen;
-  encoding.value = "";
+  $("#batch").reset();
+  $("#batch details").open = false;
   priceFile();
 });

@@ -26,10 +26,10 @@ export function showResult({ model, version, live, kind, target, rows, ignored, 
     : "Measured on the sales it learned from, so expect larger errors on other houses.")
     + (plain ? ` A plain linear fit is typically ${percent(plain)} off.` : "");
   $("#scores").replaceChildren(...Object.entries({
-    "Priced within 10%": percent(scores.ppe10),
-    "Priced within 20%": percent(scores.ppe20),
+    "Within 10%": percent(scores.ppe10),
+    "Within 20%": percent(scores.ppe20),
     "Average error": money(scores.mae),
-    "Inside their 90% range": percent(scores.coverage),
+    "In the 90% range": percent(scores.coverage),
     "R²": ratio(scores.r2),
   }).map(([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value))));
   showWarnings(warnings);

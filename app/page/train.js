@@ -1,14 +1,12 @@
 // From a sales file to a version: preview its columns, then train as a job.
 import { json, upload } from "./api.js";
-import { $, attempt, count, element, items, latest, leftOut, onFile, row, table } from "./dom.js";
+import { $, attempt, choices, count, element, items, latest, leftOut, onFile, row, table } from "./dom.js";
 
 const POLL_MS = 250;
 const readColumns = latest((request) => json("columns", request));
 let file, cancelled, finish;
 
 export const onTrained = (handler) => { finish = handler; };
-
-const choices = () => ({ target: $("#target").value, encoding: $("#encoding").value });
 
 function span({ kind, low, high, typical }) {
   if (kind === "category") return `Most often ${typical}`;
@@ -25,13 +23,13 @@ const preview = attempt("#training", async () => {
   $("#start").disabled = true;
   for (const part of ["#columns", "#column-warnings"]) $(part).replaceChildren();
   $("#sales-summary").textContent = "Reading the file…";
-  const found = await readColumns(upload(file, choices())).finally(() => $("#sales-summary").replaceChildren());
+  const found = await readColumns(upload(file, choices("#training"))).finally(() => $("#sales-summary").replaceChildren());
   $("#target").replaceChildren(new Option("Choose…", ""), ...found.names.map((name) => new Option(name, name)));
   $("#target").value = found.target ?? "";
   const size = `${count(found.rows.read, "row")} and ${count(found.names.length, "column")}.`;
   if (found.problem) {
+    if (found.target || !found.problem.includes("target")) throw new Error(found.problem);
     $("#sales-summary").textContent = `${size} Choose the column that holds the price.`;
-    if (found.target) throw new Error(found.problem);
     return;
   }
   const dropped = leftOut(found.rows) && ` Left out: ${leftOut(found.rows)}.`;
@@ -67,7 +65,7 @@ function setBusy(busy) {
 $("#training").onsubmit = attempt("#training", async () => {
   const names = (selector) => [...$("#columns").querySelectorAll(selector)].map(({ value }) => value);
   const query = {
-    ...choices(),
+    ...choices("#training"),
     model: $("#model-name").value,
     include: names("input:checked:not([checked])"),
     exclude: names("input[checked]:not(:checked)"),
@@ -87,10 +85,7 @@ $("#cancel").onclick = () => {
   if ($("#training").hidden) $("#sales-file").focus();
 };
 $("#target").onchange = preview;
-$("#encoding").onchange = () => {
-  $("#target").replaceChildren();
-  preview();
-};
+$("#training details").onchange = preview;
 onFile($("#sales-file"), (chosen) => {
   file = chosen;
   $("#training").reset();

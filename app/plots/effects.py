@@ -44,11 +44,11 @@ def effects(model: Model) -> Figure:
     curves, others = ranked[:MOST_CURVES], ranked[MOST_CURVES:][:MOST_BARS]
     across = min(len(curves), ACROSS)
     rows = math.ceil(len(curves) / across)
-    heights = [2.2 * rows + 0.4] + [0.2 * math.ceil(len(others) / ACROSS) + 0.9] * bool(others)
-    figure = Figure((max(3.1 * across, 5.2), sum(heights)))
+    heights = [2.4 * rows + 0.4] + [0.2 * math.ceil(len(others) / ACROSS) + 0.9] * bool(others)
+    figure = Figure((max(3.1 * across, 4.9), sum(heights)))
     parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False).flat
     target = label(model.report.target)
-    parts[0].suptitle(f"A typical house's {target}, as one feature varies", weight="bold")
+    parts[0].suptitle(f"A typical house's {target}, as one feature varies", x=0.01, ha="left")
     for place, effect in enumerate(curves):
         axes = parts[0].add_subplot(rows, across, place + 1)
         draw = _levels if effect.column.kind == "category" else _curve
@@ -56,7 +56,7 @@ def effects(model: Model) -> Figure:
     if others:
         shown = "the other" if len(ranked) <= MOST_CURVES + MOST_BARS else "the next"
         title = f"How far {shown} {len(others)} of {len(ranked)} features move it"
-        parts[1].suptitle(title, weight="bold")
+        parts[1].suptitle(title, x=0.01, ha="left")
         _bars(list(parts[1].subplots(1, ACROSS, sharex=True)), others, label(target, 14))
     return figure
 
@@ -72,7 +72,7 @@ def price_map(model: Model) -> Figure:
     low, high = np.quantile(sales, [0.005, 0.995], axis=0, method="nearest")
     shrink = np.array([max(math.cos(math.radians(np.median(sales[:, 1]))), 0.1), 1])
     size = max(((high - low) * shrink).max(), 1e-3)
-    reach = size * max(0.03, 0.7 / math.sqrt(len(sales)))  # Colour this far from a sale.
+    reach = size * max(0.035, 0.7 / math.sqrt(len(sales)))  # Colour this far from a sale.
     x, y = np.linspace(low - reach / shrink, high + reach / shrink, MAP_CELLS).T
     cells = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
     near = KDTree(sales * shrink).query(cells * shrink)[0] < reach
@@ -86,7 +86,8 @@ def price_map(model: Model) -> Figure:
     surface.set_clim(least, most)
     axes.plot(*sales.T, ".", color=INK, markersize=1.5, mew=0, alpha=0.5, rasterized=True)
     axes.set(xlim=x[[0, -1]], ylim=y[[0, -1]], aspect=1 / shrink[0], title="Price by location")
-    measure(axes.xaxis, label(features[places[0]].name), ticks=4)
+    axes.grid(False)
+    measure(axes.xaxis, label(features[places[0]].name), ticks=3)
     measure(axes.yaxis, label(features[places[1]].name))
     figure.colorbar(surface).ax.yaxis.set_major_formatter(amount)
     figure.axes[-1].set_ylabel(f"A typical house's {label(model.report.target, 20)}")
@@ -113,7 +114,7 @@ def _curve(axes: Axes, effect: Effect, target: str) -> None:
     axes.plot(column.typical, np.interp(column.typical, values, prices), "o", color=AMBER)
     measure(axes.xaxis, label(column.name), column, ticks=4)
     measure(axes.yaxis, target, ticks=5)
-    axes.xaxis.label.set_fontweight("bold")
+    axes.set_title(label(column.name, 24))
 
 
 def _levels(axes: Axes, effect: Effect, target: str) -> None:

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 from app.plots.effects import vary
-from app.plots.style import AMBER, TEAL, amount, label, measure, scatter
+from app.plots.style import AMBER, TEAL, label, measure, scatter
 from core.model import Model
 from core.sales import Floats
 
@@ -23,14 +23,14 @@ def cost(model: Model) -> Figure:
     axes.set_xlabel("Iteration")
     measure(axes.yaxis, "Cost")
     outcome = "Converged at" if fit.converged else "Not converged by"
-    axes.set_title(f"{outcome} iteration {fit.iterations:,}: cost {amount(fit.final_cost)}")
+    axes.set_title(f"{outcome} iteration {fit.iterations:,}: cost {fit.final_cost:.4g}")
     return figure
 
 
 def actual_vs_predicted(model: Model) -> Figure:
     evidence, features = model.evidence, model.description.features
     if len(features) == 1 and features[0].kind != "category":
-        figure = Figure((10.4, 3.8))
+        figure = Figure((9.8, 3.5))
         beside, axes = figure.subplots(1, 2)
         _fitted_line(beside, model)
     else:

@@ -25,14 +25,16 @@ def settings() -> dict[Any, Any]:
     return {
         "font.family": ["sans-serif", *(font for font in CHINESE_FONTS if font in installed)],
         "font.sans-serif": ["Liberation Sans", "Arial", "Helvetica", "DejaVu Sans"],
-        "font.size": 10.5,
+        "font.size": 10,
         "text.parse_math": False,  # A name such as $x$ is text.
         "text.usetex": False,
         "svg.fonttype": "none",
         "svg.hashsalt": "housefit",  # The same model gives the same bytes.
         "savefig.dpi": 160,
-        "figure.figsize": (5.2, 3.8),
+        "figure.figsize": (4.9, 3.5),
         "figure.constrained_layout.use": True,
+        "figure.constrained_layout.h_pad": 0.07,
+        "figure.constrained_layout.w_pad": 0.07,
         "axes.axisbelow": True,
         "axes.edgecolor": "#b9c2c0",
         "axes.grid": True,
@@ -63,7 +65,7 @@ def amount(value: float, _position: float | None = None) -> str:
     return f"{value:.6g}"
 
 
-def measure(axis: Axis, title: str, column: Column | None = None, ticks: int = 6) -> None:
+def measure(axis: Axis, title: str, column: Column | None = None, ticks: int = 7) -> None:
     """Label an axis of amounts, or of a column's values."""
     axis.set_label_text(title)
     if column and column.kind == "date":  # matplotlib also counts days from 1970.
@@ -73,7 +75,7 @@ def measure(axis: Axis, title: str, column: Column | None = None, ticks: int = 6
         return
     if axis.get_scale() == "linear":
         whole = column is not None and column.low % 1 == column.high % 1 == 0
-        axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=whole))
+        axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10], integer=whole))
     axis.set_major_formatter(amount)
     axis.set_minor_formatter("")
 
