@@ -4,10 +4,12 @@ The schema settles names and types. Blanks, signs and ranges are checked by `Mod
 """
 
 import math
+import struct
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -15,7 +17,6 @@ import numpy as np
 from pydantic_core import CoreSchema, SchemaValidator, ValidationError, core_schema
 
 from app.errors import MAX_PROBLEMS
-from app.json_slices import is_list
 from app.parameters import nearest
 from core.columns.description import Column, Description, fold
 from core.errors import InputError, Problem
@@ -24,6 +25,9 @@ from models_store.registry import Loaded
 
 BATCH_CELLS = 32_768  # Read, priced and written at once.
 NUMERIC = ("number", "latitude", "longitude")
+NUMBER = core_schema.float_schema(strict=True, allow_inf_nan=False)
+NUMBERS = SchemaValidator(core_schema.list_schema(NUMBER, fail_fast=True))
+TEXT_COST = 30  # Reading a cell of text takes about as long as this many numbers.
 
 Problems = dict[int, list[Problem]]  # By row.
 
@@ -47,10 +51,7 @@ class HouseSchema:
         cells = {column.name: _cell_schema(column) for column in features}
         self._house = SchemaValidator(_house_schema(cells))
         self._cell = {name: SchemaValidator(cell) for name, cell in cells.items()}
-        self._cells = {
-            name: SchemaValidator(core_schema.list_schema(cell, fail_fast=True))
-            for name, cell in cells.items()
-        }
+        self._numeric = {column.name for column in features if column.kind in NUMERIC}
 
     def house(self, sent: object) -> list[float]:
         """One house's features, in order."""
@@ -80,15 +81,24 @@ class HouseSchema:
         """Each column is a list, an iterator or an array of cells."""
         sent = self._renamed(sent)
         for name, cells in sent.items():
-            if not is_list(cells) and not isinstance(cells, np.ndarray):
+            if not isinstance(cells, (list, np.ndarray, Iterator)):
                 raise InputError(Problem("Send a list, with one value per house.", (name,)))
         start, size = 0, self._batch_rows
-        while True:
+        count = size
+        while count == size:
             some = {name: _next_cells(cells, start, size) for name, cells in sent.items()}
-            if not (count := _common_length(some)):
-                return
-            yield self._batch_of_columns(some, count)
+            if count := _common_length(some):
+                yield self._batch_of_columns(some, count)
             start += size
+
+    def are_quick(self, houses: list[Any] | dict[str, Any]) -> bool:
+        """Whether these rows or columns take about a millisecond, too little for a thread."""
+        if isinstance(houses, list):
+            return len(houses) * len(self._features) * TEXT_COST <= BATCH_CELLS
+        lists = [cells for cells in houses.values() if isinstance(cells, list) and cells]
+        texts = sum(isinstance(cells[0], str) for cells in lists)
+        rows = max(map(len, lists), default=0)
+        return rows * (len(self._features) + TEXT_COST * texts) <= BATCH_CELLS
 
     def _batch_of_columns(self, sent: Mapping[str, Any], count: int) -> Batch:
         batch = Batch(np.empty((len(self._features), count)), {})
@@ -98,13 +108,13 @@ class HouseSchema:
 
     def _column(self, name: str, cells: Any, problems: Problems) -> Any:
         if isinstance(cells, np.ndarray):  # A tensor has no null, so NaN stands for one.
-            if cells.dtype != bool and self._features[name].kind in NUMERIC:
+            if cells.dtype != bool and name in self._numeric:
                 return cells
             cells = np.where(np.isnan(cells), np.array(None), cells).tolist()
-        try:
-            return self._cells[name].validate_python(cells)
-        except ValidationError:
-            return [self._one_cell(name, row, cell, problems) for row, cell in enumerate(cells)]
+        if name in self._numeric:
+            with suppress(ValidationError):
+                return _array(NUMBERS.validate_python(cells))
+        return [self._one_cell(name, row, cell, problems) for row, cell in enumerate(cells)]
 
     def _one_cell(self, name: str, row: int, cell: object, problems: Problems) -> Any:
         try:
@@ -148,7 +158,12 @@ def schema_of(loaded: Loaded, decimal: str | None, day_first: bool | None) -> Ho
 
 
 def stacked(houses: list[list[float]]) -> Floats:
-    return np.array(houses, np.float64).T.copy()
+    return _array([*chain.from_iterable(houses)]).reshape(len(houses), -1).T.copy()
+
+
+def _array(values: list[float]) -> Floats:
+    """Three times as fast as `np.array`, which looks at each value twice."""
+    return np.frombuffer(struct.pack(f"{len(values)}d", *values))
 
 
 def _cell_schema(column: Column) -> CoreSchema:
@@ -165,8 +180,7 @@ def _cell_schema(column: Column) -> CoreSchema:
     as_in_a_file = core_schema.no_info_plain_validator_function(read)
     if column.kind not in NUMERIC:
         return as_in_a_file
-    number = core_schema.float_schema(strict=True, allow_inf_nan=False)
-    return core_schema.union_schema([number, as_in_a_file], mode="left_to_right")
+    return core_schema.union_schema([NUMBER, as_in_a_file], mode="left_to_right")
 
 
 def _house_schema(cells: Mapping[str, CoreSchema]) -> CoreSchema:
@@ -191,7 +205,9 @@ def _cell_problems(error: ValidationError) -> list[Problem]:
 
 
 def _next_cells(cells: Any, start: int, size: int) -> Any:
-    return list(islice(cells, size)) if isinstance(cells, Iterator) else cells[start : start + size]
+    if isinstance(cells, (list, np.ndarray)):
+        return cells[start : start + size]
+    return list(islice(cells, size))
 
 
 def _common_length(columns: Mapping[str, Any]) -> int:

@@ -5,8 +5,10 @@ makes objects ten times the size of the text. So a large document is first cut a
 """
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import chain, pairwise
+from mmap import mmap
 from typing import Any
 
 import numpy as np
@@ -24,9 +26,17 @@ MEMBER = re.compile(rb'\s*("(?:[^"\\]|\\.){0,1000}+")\s*:')
 IS_MARK = bytes(byte in b'"[]{},' for byte in range(256))  # A table for bytes.translate.
 DEEPENS = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)])
 
+Text = bytes | memoryview | mmap
 
-def load(text: memoryview, depth: int = 0) -> Any:
+
+def load(text: Text) -> Any:
     """As `json.loads`, except that a large list is an iterator, parsed as it is used."""
+    if len(text) <= SLICE:
+        return _parse(bytes(text).removeprefix(BOM_UTF8))
+    return _load(memoryview(text)[3 if bytes(text[:3]) == BOM_UTF8 else 0 :], 0)
+
+
+def _load(text: memoryview, depth: int) -> Any:
     if len(text) <= SLICE:
         return _parse(text)
     if depth < MAX_DEPTH and _opening(text) == b"{":
@@ -76,7 +86,7 @@ def _members(inside: memoryview, depth: int) -> dict[str, Any]:
     for start, end in pairwise([*cuts, len(inside)]):
         if not (name := MEMBER.match(inside, start + 1, end)):
             raise _malformed("expected a name in double quotes and a colon")
-        members[_parse(name[1])] = load(inside[name.end() : end], depth)
+        members[_parse(name[1])] = _load(inside[name.end() : end], depth)
     return members
 
 
@@ -87,7 +97,7 @@ def _items(inside: memoryview, depth: int) -> Iterator[list[Any]]:
         piece = inside[start + 1 : end]
         if not _opening(piece):
             raise _malformed("a list has a comma too many")
-        yield [load(piece, depth)] if len(piece) > SLICE else _parse(b"[" + piece + b"]")
+        yield [_load(piece, depth)] if len(piece) > SLICE else _parse(b"[" + piece + b"]")
 
 
 def _commas(text: memoryview) -> Iterator[NDArray[np.intp]]:

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.errors import MAX_PROBLEMS
-from app.houses import Batch, HouseSchema, schema_of
+from app.houses import Batch, schema_of
 from app.json_slices import SlicedList
 from app.monitoring import Monitor
 from app.parameters import ReadingOptions
@@ -90,10 +90,7 @@ class Pricer:
     def __init__(self, loaded: Loaded, options: PredictOptions, monitor: Monitor) -> None:
         self.loaded, self.options, self._monitor = loaded, options, monitor
         self.named = {"model": loaded.name, "version": loaded.version}
-
-    @property
-    def schema(self) -> HouseSchema:
-        return schema_of(self.loaded, self.options.decimal, self.options.day_first)
+        self.schema = schema_of(loaded, options.decimal, options.day_first)
 
     def price(self, batch: Batch) -> Prices:
         prices = self.loaded.model.price(batch.houses, **self.options.for_pricing)
@@ -167,7 +164,7 @@ def _column(prices: Prices, name: str) -> Any:
     count, notes = len(prices.price), prices.warnings
     match name:
         case "warnings":
-            return [notes.texts[each] for each in notes.index.tolist()]
+            return np.fromiter(notes.texts, object)[notes.index].tolist()
         case "base":
             return np.full(count, prices.base)
         case "error":

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from starlette.responses import Response
@@ -17,6 +18,8 @@ FILE_TYPES = (
 ONE_WRITE = 1024**2  # Bytes.
 QUALITY = re.compile(r";\s*q=([01](?:\.[0-9]*)?)")
 
+Headers = Sequence[tuple[bytes, bytes]]
+
 
 @lru_cache(maxsize=64)
 def preferred(accept: bytes) -> str | None:
@@ -30,12 +33,12 @@ def preferred(accept: bytes) -> str | None:
 
 
 async def send_pieces(
-    send: Send, pieces: list[bytes], media_type: str, *more_headers: tuple[bytes, bytes]
+    send: Send, pieces: list[bytes], media_type: str, headers: Headers = ()
 ) -> None:
     """A large body goes out in steps, at the client's pace, so other requests get their turn."""
     size = sum(map(len, pieces))
-    headers = [(b"content-type", media_type.encode()), (b"content-length", b"%d" % size)]
-    await send({"type": "http.response.start", "status": 200, "headers": [*headers, *more_headers]})
+    headers = [(b"content-type", media_type.encode()), (b"content-length", b"%d" % size), *headers]
+    await send({"type": "http.response.start", "status": 200, "headers": headers})
     if size <= ONE_WRITE:
         return await send({"type": "http.response.body", "body": b"".join(pieces)})
     for piece in pieces:
@@ -49,9 +52,9 @@ async def send_pieces(
 class PiecesResponse(Response):
     """`send_pieces` for an ordinary route."""
 
-    def __init__(self, pieces: list[bytes], media_type: str, *headers: tuple[bytes, bytes]) -> None:
+    def __init__(self, pieces: list[bytes], media_type: str, headers: Headers = ()) -> None:
         super().__init__()
         self._pieces, self._media_type, self._more_headers = pieces, media_type, headers
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await send_pieces(send, self._pieces, self._media_type, *self._more_headers)
+        await send_pieces(send, self._pieces, self._media_type, self._more_headers)

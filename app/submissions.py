@@ -44,7 +44,7 @@ async def receive_sales(request: Request, schema: type[Schema]) -> tuple[Upload,
     upload = await receive_upload(request.scope, request.receive)
     try:
         beside = await run_in_threadpool(_beside_rows, upload) if upload.is_json() else {}
-        texts = [*request.query_params.multi_items(), *upload.fields]
+        texts = [*request.query_params.multi_items(), *(upload.fields or ())]
         options = read_options(schema, texts, beside)
     except BaseException:
         upload.discard()

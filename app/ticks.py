@@ -5,39 +5,48 @@ Sixteen houses cost `Model.price` little more than one, and none of them waits f
 
 import asyncio
 from collections.abc import Hashable
-from dataclasses import dataclass, field
 from threading import get_ident
-from typing import Any
+
+import orjson
 
 from app.houses import Batch, stacked
-from app.predictions import Pricer, predictions
-from core.errors import InputError, Problem
+from app.monitoring import Monitor
+from app.predictions import PredictOptions, Pricer, predictions
+from core.errors import InputError
+from models_store.registry import Loaded
 
 
-@dataclass(slots=True)
-class _Tick:
-    houses: list[list[float]] = field(default_factory=list)
-    predictions: list[dict[str, Any]] = field(default_factory=list)
-    problems: dict[int, list[Problem]] = field(default_factory=dict)
+class Tick:
+    def __init__(self, pricer: Pricer) -> None:
+        self.pricer = pricer
+        self.houses: list[list[float]] = []
+        self.replies: list[bytes] = []
+
+    def price(self) -> None:
+        prices, named = self.pricer.price(Batch(stacked(self.houses), {})), self.pricer.named
+        self.problems = prices.problems
+        self.replies = [orjson.dumps(each | named) for each in predictions(prices)]
 
 
-_gathering: dict[Hashable, _Tick] = {}
+_gathering: dict[Hashable, Tick] = {}
 
 
-async def price_with_others(pricer: Pricer, house: list[float]) -> dict[str, Any]:
-    """The prediction for one house. The first request to resume prices all that have joined."""
-    key = pricer.loaded, id(pricer.options), get_ident()  # Each thread has its own loop.
-    tick = _gathering.get(key) or _gathering.setdefault(key, _Tick())
+async def price_with_others(
+    loaded: Loaded, options: PredictOptions, monitor: Monitor, sent: object
+) -> bytes:
+    """The reply to one house. The first request to resume prices all that have joined it."""
+    key = loaded, id(options), get_ident()  # Each thread has its own loop.
+    tick = _gathering.get(key) or Tick(Pricer(loaded, options, monitor))
     place = len(tick.houses)
-    tick.houses.append(house)
+    tick.houses.append(tick.pricer.schema.house(sent))
+    _gathering[key] = tick
     try:
         await asyncio.sleep(0)
     finally:
         if _gathering.get(key) is tick:
             del _gathering[key]
-    if not tick.predictions:
-        prices = pricer.price(Batch(stacked(tick.houses), {}))
-        tick.predictions, tick.problems = predictions(prices), prices.problems
+    if not tick.replies:
+        tick.price()
     if place in tick.problems:
         raise InputError(*(each._replace(loc=each.loc[1:]) for each in tick.problems[place]))
-    return tick.predictions[place]
+    return tick.replies[place]

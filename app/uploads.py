@@ -1,6 +1,5 @@
 """A request's body, raw or multipart, plain or gzipped: in memory if small, else on disk."""
 
-import codecs
 import gzip
 import io
 import mmap
@@ -41,30 +40,27 @@ class Upload(NamedTuple):
     source: bytes | Path
     media_type: str | None = None  # None where the client's type says nothing of the format.
     encoding: str | None = None
-    fields: Sequence[tuple[str, str]] = ()  # The rest of a multipart form.
-    is_attached: bool = False  # Sent as a multipart file.
+    fields: Sequence[tuple[str, str]] | None = None  # The rest of the form, if it came in one.
 
     def table(self, encoding: str | None = None) -> "Table":
         from core.tables.reading import read_table  # pyarrow is loaded only once a file comes.
 
         return read_table(self.source, self.media_type, encoding or self.encoding)
 
-    def content(self) -> memoryview:
-        """The bytes less any BOM. A file is mapped, so that it is never copied whole."""
+    def content(self) -> bytes | mmap.mmap:
+        """A file is mapped, so that it is never copied whole."""
         if isinstance(self.source, bytes):
-            view = memoryview(self.source)
-        else:
-            with self.source.open("rb") as file:
-                view = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-        return view[3:] if bytes(view[:3]) == codecs.BOM_UTF8 else view
+            return self.source
+        with self.source.open("rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
     def is_json(self) -> bool:
         if self.media_type is None:
-            return JSON_START.match(self.content()[:CHUNK]) is not None
+            return JSON_START.match(self.content(), 0, CHUNK) is not None
         return self.media_type == JSON
 
     def discard(self) -> None:
-        if isinstance(self.source, Path):
+        if not isinstance(self.source, bytes):
             self.source.unlink(missing_ok=True)
 
 
@@ -104,7 +100,7 @@ async def receive_upload(scope: Scope, receive: Receive) -> Upload:
         first = await body.read()
         source = await _spool(body.read, first) if body.has_more else first
         upload = Upload(source, None if declared in SAYS_NOTHING else declared, charset)
-    if bytes(upload.content()[:2]) == b"\x1f\x8b":
+    if upload.content()[:2] == b"\x1f\x8b":
         upload = await _inflated(upload)
     if not upload.source:
         raise InputError("The body is empty. Send JSON, or a file as in `--data-binary @file.csv`.")
@@ -213,7 +209,6 @@ async def _attached_file(scope: Scope, body: Body) -> Upload:
             charset,
             # A browser sends every field of its form, filled in or not.
             [(name, part) for name, part in form.multi_items() if part and isinstance(part, str)],
-            is_attached=True,
         )
     finally:
         await form.close()

@@ -137,7 +137,7 @@ def _metadata(loaded: Loaded) -> ModelMetadata:
 
 
 def _infer(loaded: Loaded, monitor: Monitor, upload: Upload, json_bytes: int | None) -> Response:
-    request, columns = read_request(upload.content(), json_bytes)
+    request, columns = read_request(memoryview(upload.content()), json_bytes)
     given = {k: v for k, v in (request.parameters or {}).items() if k in ("level", "missing")}
     pricer = Pricer(loaded, read_options(PredictOptions, (), given), monitor)
     priced = list(pricer.price_all(pricer.schema.columns(columns)))
@@ -156,7 +156,7 @@ def _infer(loaded: Loaded, monitor: Monitor, upload: Upload, json_bytes: int | N
     if not any(request.wanted().values()):
         return PiecesResponse(text, JSON)
     length = HEADER_LENGTH.encode(), b"%d" % sum(map(len, text))
-    return PiecesResponse(text + [piece for _, data in written for piece in data], BINARY, length)
+    return PiecesResponse(text + [piece for _, data in written for piece in data], BINARY, [length])
 
 
 def _warnings(priced: list[Prices]) -> dict[str, str]:

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-import orjson
 from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
@@ -20,44 +19,36 @@ from app.errors import refusals
 from app.openapi import FILE, reading_its_own
 from app.parameters import read_options
 from app.predictions import PredictOptions, PricedColumns, PricedHouse, PricedRows, Pricer
-from app.replies import FILE_TYPES, JSON, preferred, send_pieces
+from app.replies import FILE_TYPES, JSON, Headers, preferred, send_pieces
 from app.ticks import price_with_others
 from app.uploads import Upload, receive_upload
-
-ON_THE_LOOP = 2048  # Bytes of a list of houses that cost less to price than to hand to a thread.
 
 
 async def predict(scope: Scope, receive: Receive, send: Send) -> None:
     upload = await receive_upload(scope, receive)
     try:
         wanted = preferred(dict(scope["headers"]).get(b"accept", b""))
-        if upload.is_attached or wanted in FILE_TYPES or not upload.is_json():
-            pricer = await _pricer(scope, upload.fields)
-            pieces, media_type = await run_in_threadpool(_price_file, pricer, upload, wanted)
-            named = [
-                (b"housefit-%b" % k.encode(), str(v).encode()) for k, v in pricer.named.items()
-            ]
-            await send_pieces(send, pieces, media_type, *named)
-        else:
+        if upload.fields is None and wanted not in FILE_TYPES and upload.is_json():
             await send_pieces(send, await _price_json(scope, upload.content()), JSON)
+        else:
+            await send_pieces(send, *await _price_file(scope, upload, wanted))
     finally:
         upload.discard()
 
 
-async def _price_json(scope: Scope, text: memoryview) -> list[bytes]:
-    is_small = len(text) <= json_slices.SLICE
+async def _price_json(scope: Scope, text: json_slices.Text) -> list[bytes]:
+    is_small, state = len(text) <= json_slices.SLICE, scope["app"].state
     sent = json_slices.load(text) if is_small else await run_in_threadpool(json_slices.load, text)
-    form = _form_of(sent)
-    if form is None:
-        pricer = await _pricer(scope)
-        prediction = await price_with_others(pricer, pricer.schema.house(sent))
-        return [orjson.dumps(prediction | pricer.named)]
+    if (form := _form_of(sent)) is None:
+        options = _query_options(scope["query_string"])
+        loaded = await load(state["registry"], options.model, options.version)
+        return [await price_with_others(loaded, options, state["monitor"], sent)]
     beside = sent if isinstance(sent, dict) else {form: sent}
     houses = beside.pop(form)
     pricer = await _pricer(scope, (), beside)
-    if len(text) <= ON_THE_LOOP:
-        return _price_many(pricer, form, houses)
-    return await run_in_threadpool(_price_many, pricer, form, houses)
+    if is_small and pricer.schema.are_quick(houses):
+        return _price_many(pricer, houses)
+    return await run_in_threadpool(_price_many, pricer, houses)
 
 
 def _form_of(sent: object) -> str | None:
@@ -69,13 +60,24 @@ def _form_of(sent: object) -> str | None:
     return "columns" if isinstance(sent.get("columns"), dict) else None
 
 
-def _price_many(pricer: Pricer, form: str, houses: Any) -> list[bytes]:
-    if form == "rows":
-        return json_slices.dump(pricer.as_rows(pricer.price_all(pricer.schema.rows(houses))))
-    return json_slices.dump(pricer.as_columns(pricer.price_all(pricer.schema.columns(houses))))
+def _price_many(pricer: Pricer, houses: Any) -> list[bytes]:
+    if isinstance(houses, dict):
+        return json_slices.dump(pricer.as_columns(pricer.price_all(pricer.schema.columns(houses))))
+    return json_slices.dump(pricer.as_rows(pricer.price_all(pricer.schema.rows(houses))))
 
 
-def _price_file(pricer: Pricer, upload: Upload, wanted: str | None) -> tuple[list[bytes], str]:
+async def _price_file(
+    scope: Scope, upload: Upload, wanted: str | None
+) -> tuple[list[bytes], str, Headers]:
+    pricer = await _pricer(scope, upload.fields or (), {})
+    pieces, media_type = await run_in_threadpool(_price_table, pricer, upload, wanted)
+    named = [
+        (f"housefit-{key}".encode(), str(value).encode()) for key, value in pricer.named.items()
+    ]
+    return pieces, media_type, named
+
+
+def _price_table(pricer: Pricer, upload: Upload, wanted: str | None) -> tuple[list[bytes], str]:
     from core.pricing import price_table, write_prices  # A worker loads pyarrow only on demand.
 
     options = pricer.options
@@ -92,7 +94,7 @@ def _price_file(pricer: Pricer, upload: Upload, wanted: str | None) -> tuple[lis
 
 
 async def _pricer(
-    scope: Scope, fields: Iterable[tuple[str, str]] = (), beside: Mapping[str, Any] | None = None
+    scope: Scope, fields: Iterable[tuple[str, str]], beside: Mapping[str, Any]
 ) -> Pricer:
     if fields or beside:
         texts = [*QueryParams(scope["query_string"]).multi_items(), *fields]
