@@ -4,11 +4,12 @@ import zlib
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from core.sales import Floats
 from core.tables.cells import Cells
-from core.tables.spelling import NOTHINGS, level_key, text_of
+from core.tables.spelling import NOTHINGS
 
 Hashes = NDArray[np.uint64]
 
@@ -38,7 +39,9 @@ def _property_hashes(cells: Cells, otherwise: Hashes) -> Hashes:
     values, index, counts = cells.distinct
     numbers = np.empty(len(cells))
     if not cells.read_plain(numbers, "point"):
-        keys = (level_key(text_of(value)) for value in values.to_pylist())
+        keys = pc.utf8_lower(
+            pc.utf8_trim_whitespace(values.cast("string").fill_null(""))
+        ).to_pylist()
         numbers = np.array([_key_number(key) for key in keys])[index]
     is_known = ~np.isnan(numbers) & (counts[index] <= _MOST_SALES)
     return np.where(is_known, _mix(numbers.view(np.uint64)), otherwise)

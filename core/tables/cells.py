@@ -64,7 +64,7 @@ class Cells:
 
     @cached_property
     def distinct(self) -> Distinct:
-        encoded = pc.dictionary_encode(self.array, null_encoding="encode").combine_chunks()
+        encoded = self.array.combine_chunks().dictionary_encode(null_encoding="encode")
         values, places = encoded.dictionary, encoded.indices.to_numpy()
         return Distinct(values, places, np.bincount(places, minlength=len(values)))
 

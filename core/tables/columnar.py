@@ -14,23 +14,21 @@ _TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
 def read_parquet(data: bytes) -> Table:
-    metadata = pq.read_metadata(pa.BufferReader(data))
-    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
-    check_size(rows=sum(group.num_rows for group in groups), columns=metadata.num_columns)
-    chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
-    widths = [max(8, metadata.schema.column(i).length) for i in range(metadata.num_columns)]
-    sizes = zip(chunks, widths * len(groups), strict=True)
-    check_size(
-        size=sum(
-            max(each.total_uncompressed_size, width * each.num_values) for each, width in sizes
-        )
+    # Not RowGroupMetaData.column(): on damaged statistics it aborts the process.
+    plain = pq.ParquetFile(pa.BufferReader(data))
+    metadata = plain.metadata
+    groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
+    leaves = [metadata.schema.column(i) for i in range(metadata.num_columns)]
+    rows, row_size = (
+        sum(each.num_rows for each in groups),
+        sum(max(8, each.length) for each in leaves),
     )
+    size = max(rows * row_size, sum(each.total_byte_size for each in groups))
+    check_size(rows=rows, columns=len(leaves), size=size)
     # Text stays a dictionary: one long cell, repeated, is tiny only until it is spelt out.
-    paths = [metadata.schema.column(i).path for i in range(metadata.num_columns)]
-    file = pq.ParquetFile(pa.BufferReader(data), metadata=metadata, read_dictionary=paths)
+    file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=[each.path for each in leaves])
     table = table_of_arrow(file.read(), PARQUET)
-    schema = pq.ParquetFile(pa.BufferReader(data), metadata=metadata).schema_arrow
-    return replace(table, cells=table.cells.cast(schema))
+    return replace(table, cells=table.cells.cast(plain.schema_arrow))
 
 
 def read_arrow(data: bytes) -> Table:

@@ -124,7 +124,9 @@ def _repeated_headers(cells: pa.Table) -> Flags:
 
 
 def _totals(cells: pa.Table) -> Flags:
-    """Rows whose first filled cell says "Total"."""
+    """Rows whose first filled cell says "Total". A long table has subtotals only if it ends so."""
+    if len(cells) > 50_000 and not _totals(cells[-HEAD_ROWS:]).any():
+        return np.zeros(len(cells), bool)
     totals, unlabelled = np.zeros(len(cells), bool), np.ones(len(cells), bool)
     for column in cells.columns[:10]:
         if pa.types.is_string(column.type) and any(map(_has_letters, column.chunks)):

@@ -8,15 +8,17 @@ from itertools import islice
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from core.errors import InputError
+from core.errors import InputError, TooLargeError
 from core.tables.layout import HEAD_ROWS, find_header, lay_out
 from core.tables.records import column_of
 from core.tables.spelling import text_of
 from core.tables.table import Form, Table, check_size
 
 _BYTES_PER_CELL = 32  # calamine holds the whole rectangle between a sheet's farthest cells.
-_COLUMN = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]+)""")
-_ROW = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]*0*([0-9]{1,12})""")
+_SMALL_SHEET = 2_000_000  # Cells of a rectangle that may be as empty as it likes.
+_BLOCK = 1 << 22
+# The reference of a cell, unless it holds only a style.
+_CELL = re.compile(rb"""r\s*=\s*["']([A-Za-z]{1,7})0*([0-9]{1,12})["'](?![^>]{0,99}/>)""")
 
 
 def read_workbook(data: bytes) -> Table:
@@ -35,6 +37,8 @@ def read_workbook(data: bytes) -> Table:
             largest = sheet
     if largest is None:
         raise InputError("The workbook is empty. Send a header and a row for each house.")
+    if not data.startswith(b"PK"):  # An .xls sheet is at most 65,536 × 256.
+        _check_rectangle(largest.height, largest.width, len(data))
     table = _read_sheet(largest)
     warning = (
         f"The workbook has {tables} sheets of data, and only the largest, {largest.name!r}, "
@@ -62,12 +66,29 @@ def _check_unpacked_size(data: bytes) -> None:
         for member in archive.infolist():
             xml = archive.read(member)
             if b"sheetData" in xml:
-                rows = max(map(int, set(_ROW.findall(xml))), default=0)
-                columns = max(map(_column_number, set(_COLUMN.findall(xml))), default=0)
-                check_size(rows=rows, size=rows * columns * _BYTES_PER_CELL)
+                _check_rectangle(*_extent(xml), len(xml))
+
+
+def _extent(xml: bytes) -> tuple[int, int]:
+    """The last row and the last column that hold anything."""
+    rows = columns = 0
+    for start in range(0, len(xml), _BLOCK):
+        found = _CELL.findall(xml, start, start + _BLOCK + 200)
+        rows = max([rows, *map(int, {digits for _, digits in found})])
+        columns = max([columns, *map(_column_number, {letters for letters, _ in found})])
+    return rows, columns
+
+
+def _check_rectangle(rows: int, columns: int, saved_size: int) -> None:
+    if rows * columns > max(_SMALL_SHEET, saved_size):
+        raise TooLargeError(
+            f"A sheet reaches row {rows:,} and column {columns:,}, but is nearly empty. "
+            "Delete the cells that lie far from the table."
+        )
+    check_size(rows=rows, size=rows * columns * _BYTES_PER_CELL)
 
 
 def _column_number(letters: bytes) -> int:
     """A is 1, Z is 26, AA is 27."""
-    places = enumerate(reversed(letters[:8].upper()))
+    places = enumerate(reversed(letters.upper()))
     return sum((letter - ord("A") + 1) * int(26**place) for place, letter in places)

@@ -59,3 +59,11 @@ def test_a_table_at_a_limit_passes_and_one_past_it_does_not(limit, word, monkeyp
     monkeypatch.setattr(limits, limit, at - 1)
     with pytest.raises(TooLargeError, match=word):
         learn(text)
+
+
+def test_a_far_cell_that_holds_only_a_style_is_no_obstacle():
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"], book.active["A2"] = "area", 50
+    book.active["XFD1048576"].number_format = "0.00"
+    book.save(file)
+    assert len(read_table(file.getvalue())) == 1
