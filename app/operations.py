@@ -8,7 +8,6 @@ from fastapi import FastAPI
 from starlette.concurrency import run_in_threadpool
 from threadpoolctl import threadpool_limits
 
-from app.exporter import Exporter
 from app.guard import Guard
 from app.jobs import Jobs
 from app.logs import configure_logs
@@ -27,7 +26,6 @@ def equip(app: FastAPI, settings: Settings) -> None:
     state.store = open_store(settings.store)
     state.registry = Registry(state.store, capacity=settings.max_loaded_models, demo=settings.demo)
     state.monitor = Monitor(settings.max_loaded_models)
-    state.exporter = Exporter(state.store, state.registry, state.monitor)
     state.jobs = Jobs(state.store, settings, state.monitor.count_training)
     app.add_middleware(Guard, settings=settings, monitor=state.monitor)
 

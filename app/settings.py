@@ -10,7 +10,7 @@ class Settings(BaseSettings):
     )
 
     host: str = "127.0.0.1"
-    port: int = Field(8000, ge=0, le=65535)
+    port: int = Field(default=8000, ge=0, le=65535)
     workers: PositiveInt = 1
     store: str = "./var/store"  # A folder, or s3://bucket/prefix.
     demo: bool = False

@@ -10,7 +10,7 @@ from functools import cached_property
 from core.demo import demo_model
 from core.errors import NotFoundError, StoreError
 from core.model import Model
-from models_store.journal import Step
+from models_store.journal import DamagedStepError, Step
 from models_store.names import DEFAULT
 from models_store.store import Store
 
@@ -83,8 +83,14 @@ class Registry:
             self._follower.join(2)
 
     def demo_for(self, name: str) -> Loaded | None:
-        """The demo, which is version 0 of the default model and is never stored."""
-        return self._demo if self._offers_demo and name == DEFAULT else None
+        """The demo, version 0 of the default model, for as long as no stored version is live."""
+        with suppress(DamagedStepError):
+            if self._has_demo(name) and self._store.live(name) is None:
+                return self._demo
+        return None
+
+    def _has_demo(self, name: str) -> bool:
+        return self._offers_demo and name == DEFAULT
 
     @cached_property
     def _demo(self) -> Loaded:
@@ -127,8 +133,8 @@ class Registry:
 
     def _load(self, name: str, version: int | None, step: Step) -> tuple[Loaded, str]:
         wanted = step.live if version is None else version
-        if not wanted and (demo := self.demo_for(name)):
-            return demo, ""
+        if not wanted and self._has_demo(name):
+            return self._demo, ""
         if wanted is None:
             raise NotFoundError(
                 f"Model '{name}' has no live version. POST sales to /train?model={name}, "
