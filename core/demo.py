@@ -8,7 +8,7 @@ from core.model import Model
 from core.options import Options
 
 NOTICE = "This is the demo model, trained on synthetic sales. Post real ones to /train."
-SALES = 1200
+SALES = 600
 
 
 def demo_rows(count: int) -> list[dict[str, float]]:

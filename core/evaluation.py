@@ -9,7 +9,7 @@ from core.columns.encoding import encode_sales
 from core.errors import InputError
 from core.model import Model
 from core.report import Evaluation
-from core.scores import Outcomes, score, score_bands
+from core.scores import Outcomes, score_with_bands
 from core.tables.reading import Table
 
 
@@ -31,9 +31,10 @@ def evaluate(model: Model, table: Table, **spelling: Any) -> Evaluation:
     for place, count in enumerate(np.bincount(prices.warnings.index[priced]).tolist()):
         warned.update(dict.fromkeys(prices.warnings.texts[place], count))
     refused = Counter(f"invalid {problems[0].loc[-1]}" for problems in prices.problems.values())
+    scores, bands = score_with_bands(outcomes)
     return Evaluation(
-        **dict(score(outcomes)),
+        **dict(scores),
         left_out=left_out | refused,
-        bands=score_bands(outcomes),
+        bands=bands,
         warnings=[f"{text} Rows: {count:,}." for text, count in warned.most_common() if count],
     )

@@ -16,10 +16,11 @@ class Spelling(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     decimal: Literal["point", "comma"] | None = Field(
-        None, description="The decimal mark, where the file can't show whether 1.234 is a thousand."
+        default=None,
+        description="The decimal mark, where the file can't show whether 1.234 is a thousand.",
     )
     day_first: bool | None = Field(
-        None, description="Whether 01/02/2024 is in February, where the file can't show it."
+        default=None, description="Whether 01/02/2024 is in February, where the file can't show it."
     )
 
     def spelling(self) -> dict[str, Any]:
@@ -27,43 +28,50 @@ class Spelling(BaseModel):
 
 
 class Options(Spelling):
-    target: str | None = Field(None, description="The price column. Found by name if unset.")
-    exclude: list[str] = Field([], description="Columns to leave out.")
-    include: list[str] = Field([], description="Columns to keep that would be left out.")
+    target: str | None = Field(
+        default=None, description="The price column. Found by name if unset."
+    )
+    exclude: list[str] = Field(default=[], description="Columns to leave out.")
+    include: list[str] = Field(default=[], description="Columns to keep that would be left out.")
     features: Literal["auto", "linear"] | None = Field(
-        None,
+        default=None,
         description="`auto` (the default): the flexible model where it is clearly better on "
         "unseen rows, else `linear`. `linear`: ordinary least squares on the price.",
     )
     solver: Literal["conjugate", "batch"] | None = Field(
-        None,
+        default=None,
         description="`conjugate` (the default) needs no learning rate. `batch` is the textbook "
         "update, and selects `linear`.",
     )
     learning_rate: Finite | None = Field(
-        None, gt=0, description="Selects `batch`. Default: 0.3, or less if that would diverge."
+        default=None,
+        gt=0,
+        description="Selects `batch`. Default: 0.3, or less if that would diverge.",
     )
     iterations: int | None = Field(
-        None, ge=1, le=MAX_ITERATIONS, description="Selects `batch`. Default: 10000."
+        default=None, ge=1, le=MAX_ITERATIONS, description="Selects `batch`. Default: 10000."
     )
     tolerance: Finite | None = Field(
-        None,
+        default=None,
         gt=0,
         lt=1,
         description="Stop the linear descent once the gradient is this share of its first size.",
     )
     initial_theta: list[Finite] | None = Field(
-        None, description="Selects `batch`. The intercept first; in scaled units. Default: zeros."
+        default=None,
+        description="Selects `batch`. The intercept first; in scaled units. Default: zeros.",
     )
-    scaler: ScalerKind = Field("minmax", description="How `linear` scales each term.")
+    scaler: ScalerKind = Field(default="minmax", description="How `linear` scales each term.")
     cost: Literal["half_mse", "mse"] = Field(
-        "half_mse", description="SSE/2m, or SSE/m, whose gradient is twice as large."
+        default="half_mse", description="SSE/2m, or SSE/m, whose gradient is twice as large."
     )
     l2: Finite = Field(
-        0.0, ge=0, description="Ridge penalty: l2·|theta|² is added to the SSE. Selects `linear`."
+        default=0.0,
+        ge=0,
+        description="Ridge penalty: l2·|theta|² is added to the SSE. Selects `linear`.",
     )
     holdout: Finite = Field(
-        0.2, ge=0, le=0.9, description="Share of rows scored unseen. 0 turns it off."
+        default=0.2, ge=0, le=0.9, description="Share of rows scored unseen. 0 turns it off."
     )
 
     @property

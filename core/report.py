@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from core.columns.description import Column, ColumnKind
+from core.descent import Descent
 from core.estimator import Kind
 
 MOST_LEVELS_LISTED = 1000
@@ -25,14 +26,16 @@ class Scores(Record):
     rmse: float | None = None
     mae: float | None = None
     mape: float | None = None
-    mdape: float | None = Field(None, description="The median of |error| / sale price.")
-    ppe10: float | None = Field(None, description="The share of sales priced within 10%.")
-    ppe20: float | None = Field(None, description="The share of sales priced within 20%.")
+    mdape: float | None = Field(default=None, description="The median of |error| / sale price.")
+    ppe10: float | None = Field(default=None, description="The share of sales priced within 10%.")
+    ppe20: float | None = Field(default=None, description="The share of sales priced within 20%.")
     median_ratio: float | None = None
-    cod: float | None = Field(None, description="Coefficient of dispersion (IAAO).")
-    prd: float | None = Field(None, description="Price-related differential (IAAO).")
-    prb: float | None = Field(None, description="Price-related bias (IAAO).")
-    coverage: float | None = Field(None, description="The share of sales inside their 90% range.")
+    cod: float | None = Field(default=None, description="Coefficient of dispersion (IAAO).")
+    prd: float | None = Field(default=None, description="Price-related differential (IAAO).")
+    prb: float | None = Field(default=None, description="Price-related bias (IAAO).")
+    coverage: float | None = Field(
+        default=None, description="The share of sales inside their 90% range."
+    )
 
 
 class Band(Scores):
@@ -98,6 +101,17 @@ class Fit(Record):
     final_cost: float
     learning_rate: float | None = None
 
+    @classmethod
+    def of(cls, descent: Descent) -> Self:
+        return cls(
+            solver=descent.solver,
+            iterations=len(descent.costs) - 1,
+            converged=descent.converged,
+            initial_cost=descent.costs[0],
+            final_cost=descent.costs[-1],
+            learning_rate=descent.learning_rate,
+        )
+
 
 class Coefficients(Record):
     """In the user's units. A level is named `column=level`, and a date counts days from 1970."""
@@ -112,6 +126,7 @@ class Baseline(Coefficients):
     """The plain linear fit of the same sales."""
 
     metrics: Metrics
+    warnings: list[str]
 
 
 class Summary(Coefficients):

@@ -41,6 +41,10 @@ class Sales:
             return self
         return self.take(self.draw >= np.partition(self.draw, -size)[-size])
 
+    def checksum(self) -> int:
+        """A sum over the sales, so that neither their order nor their partitioning matters."""
+        return int((self.draw.view(np.uint64) ^ (self.price.view(np.uint64) >> 7)).sum())
+
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         return cls(

@@ -1,6 +1,7 @@
 """How far prices are from sales. Ratio statistics follow the IAAO Standard on Ratio Studies."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from core.report import Band, Scores
 from core.sales import Flags, Floats
 
 FEWEST_FOR_BANDS = 30
+THREADED = 50_000  # Fewer sales don't repay starting a thread.
 
 
 class Outcomes(NamedTuple):
@@ -46,8 +48,16 @@ def score(outcomes: Outcomes, slopes: int | None = 0) -> Scores:
     return Scores(rows=len(actual), **defined)
 
 
-def score_bands(outcomes: Outcomes) -> list[Band]:
-    """Thirds by predicted price: thirds by sale price would make even a fair model look biased."""
+def score_with_bands(outcomes: Outcomes, slopes: int | None = 0) -> tuple[Scores, list[Band]]:
+    """Also by thirds of predicted price. Thirds by sale price make a fair model look biased."""
+    if len(outcomes.actual) < THREADED:
+        return score(outcomes, slopes), _bands(outcomes)
+    with ThreadPoolExecutor(1) as pool:
+        bands = pool.submit(_bands, outcomes)
+        return score(outcomes, slopes), bands.result()
+
+
+def _bands(outcomes: Outcomes) -> list[Band]:
     predicted = outcomes.predicted
     if len(predicted) < FEWEST_FOR_BANDS:
         return []
@@ -56,7 +66,7 @@ def score_bands(outcomes: Outcomes) -> list[Band]:
     thirds = (outcomes.take(rows) for rows in (cheap, ~cheap & ~dear, dear) if rows.any())
     return [
         Band(
-            **score(third, slopes=None).model_dump(),
+            **dict(score(third, slopes=None)),
             from_price=third.predicted.min(),
             to_price=third.predicted.max(),
         )

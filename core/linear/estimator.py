@@ -55,7 +55,10 @@ class LinearEstimator:
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Self:
-        parts = {"scaler": Scaler(**plain["scaler"]), "terms": Terms(**plain["terms"])}
+        parts: dict[str, Any] = {
+            "scaler": Scaler(**plain["scaler"]),
+            "terms": Terms(**plain["terms"]),
+        }
         return cls(**plain | parts)
 
     @cached_property

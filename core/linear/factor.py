@@ -36,7 +36,7 @@ class Factor:
         coupling = between * (1 / diagonal[wide])[:, None]
         schur = within - between.T @ coupling
         if sparse.issparse(gram):
-            schur, coupling = schur.toarray(), coupling.tocsr()
+            schur, coupling = sparse.csr_array(schur).toarray(), sparse.csr_array(coupling)
         size = np.sqrt(diagonal[rest])
         schur = schur / size / size[:, None]
         independent = _independent(schur)
@@ -69,4 +69,4 @@ def _independent(gram: Floats) -> Flags:
 
 
 def _cholesky(gram: Floats, ridge: float) -> Floats:
-    return np.linalg.cholesky(gram + ridge * np.eye(len(gram)))
+    return np.asarray(np.linalg.cholesky(gram + ridge * np.eye(len(gram))), np.float64)

@@ -135,4 +135,5 @@ def _widest_category(terms: Terms) -> Indices:
         return np.empty(0, np.intp)
     dummies, first = np.unique(terms.dummies[used], return_index=True)
     owners = terms.owners[used][first]
-    return 1 + len(terms.numbers) + dummies[owners == np.bincount(owners).argmax()]
+    widest: Indices = dummies[owners == np.bincount(owners).argmax()]
+    return 1 + len(terms.numbers) + widest

@@ -50,7 +50,7 @@ class Moments:
 
     @property
     def rows(self) -> int:
-        return round(self.dense[1, 1])
+        return int(self.dense[1, 1])
 
     @property
     def yy(self) -> float:

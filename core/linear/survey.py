@@ -33,13 +33,16 @@ def learn_terms(
 ) -> tuple[Terms, Survey, list[str]]:
     """The terms, the survey, and a note for each category whose rare levels were pooled."""
     is_category = np.array([column.kind == "category" for column in columns])
-    numbers, categories = np.flatnonzero(~is_category), np.flatnonzero(is_category)
-    ends = np.cumsum([0] + [len(columns[place].levels) + EXTRA_SLOTS for place in categories])
+    numbers: Indices = np.flatnonzero(~is_category)
+    categories: Indices = np.flatnonzero(is_category)
+    ends = np.cumsum(
+        [0] + [len(columns[place].levels) + EXTRA_SLOTS for place in categories.tolist()]
+    )
     survey = sales.sum(lambda part: _survey(part.houses, categories, ends))
 
-    names, references, notes = [columns[place].name for place in numbers], [], []
+    names, references, notes = [columns[place].name for place in numbers.tolist()], [], []
     support, dummies = survey.counts.copy(), np.full(ends[-1], NO_DUMMY)
-    for place, start, end in zip(categories, ends[:-1], ends[1:], strict=True):
+    for place, start, end in zip(categories.tolist(), ends[:-1], ends[1:], strict=True):
         column, counts = columns[place], survey.counts[start:end]
         groups, pooled = _group_levels(column, counts)
         references.append(f"{column.name}={groups[0][0]}")
@@ -53,7 +56,10 @@ def learn_terms(
                 f"{POOL_BELOW_SALES} times are pooled as '(other)'."
             )
     medians = np.array(
-        [_median(columns[place], sample.houses[place], survey.blank[place]) for place in numbers]
+        [
+            _median(columns[place], sample.houses[place], survey.blank[place])
+            for place in numbers.tolist()
+        ]
     )
     layout = (categories, ends[:-1], survey.counts, support, dummies)
     return Terms(names, references, numbers, medians, *layout), survey, notes

@@ -22,8 +22,8 @@ from core.pricing import priced_file
 from core.report import Rows
 from core.sales import Floats, Sales
 from core.tables.reading import Table, read_pieces, stack, thin
-from core.training.market import Market
-from core.training.run import describe_table, fingerprint, train_market, unreported
+from core.training.market import Market, Reading
+from core.training.run import describe_table, train_market, unreported
 
 SAMPLED = 300_000  # Rows that settle the columns and penalties, and that are scored.
 
@@ -36,14 +36,14 @@ class Census:
     left_out: Counter[str]
     low: Floats  # Of each feature, and last of the price.
     high: Floats
-    fingerprint: int
+    checksum: int
 
     @classmethod
     def of(cls, sales: Sales, left_out: dict[str, int]) -> Self:
         columns = [*sales.houses, sales.price]
         low = np.array([np.fmin.reduce(values, initial=np.inf) for values in columns])
         high = np.array([np.fmax.reduce(values, initial=-np.inf) for values in columns])
-        return cls(len(sales), Counter(left_out), low, high, fingerprint(sales))
+        return cls(len(sales), Counter(left_out), low, high, sales.checksum())
 
     def __add__(self, other: Self) -> Self:
         return type(self)(
@@ -51,7 +51,7 @@ class Census:
             self.left_out + other.left_out,
             np.minimum(self.low, other.low),
             np.maximum(self.high, other.high),
-            self.fingerprint + other.fingerprint,
+            self.checksum + other.checksum,
         )
 
     def widen(self, description: Description) -> Description:
@@ -89,8 +89,8 @@ def train_files(
         sales, least = encoded.map(lambda each: each[0]), 1 - SAMPLED / census.used
         sample = Sales.join(sales.sum(lambda part: [part.take(part.draw >= least)]))
         rows = Rows.of(census.used, dict(census.left_out))
-        market = Market(sample, sales, census.fingerprint)
-        return train_market(census.widen(description), market, rows, warnings, options, progress)
+        reading = Reading(census.widen(description), rows, census.checksum, warnings)
+        return train_market(reading, Market(sample, sales), options, progress)
 
 
 def price_files(

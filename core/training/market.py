@@ -1,12 +1,14 @@
 """The sales of one training, and the ways in which they are split."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from core.columns.description import Column, Description
 from core.partitions import Partitions, in_memory
+from core.report import Rows
 from core.sales import Flags, Floats, Sales
 
 Rule = Callable[[Sales], Flags]
@@ -17,21 +19,29 @@ ENOUGH_UNSEEN = 900  # Sales to calibrate ranges on: 90% coverage is then known 
 LATEST_SHARE = 0.1
 
 
+class Reading(NamedTuple):
+    """What reading the sales found out."""
+
+    description: Description
+    rows: Rows
+    checksum: int
+    warnings: list[str]
+
+
 @dataclass(frozen=True)
 class Market:
     sample: Sales  # In memory: all the sales, unless there are `partitions`.
     partitions: Partitions[Sales] | None = None
-    fingerprint: int = 0
 
     @property
     def sales(self) -> Partitions[Sales]:
         return self.partitions or in_memory(self.sample)
 
-    def without(self, rule: Rule) -> Self:
-        def rest(sales: Sales) -> Sales:
-            return sales.take(~rule(sales))
-
-        return type(self)(rest(self.sample), self.partitions and self.partitions.map(rest))
+    def split(self, rule: Rule) -> tuple[Self, Sales]:
+        """The market without the sales that the rule picks, and those of them in the sample."""
+        picked = rule(self.sample)
+        rest = self.partitions and self.partitions.map(lambda part: part.take(~rule(part)))
+        return type(self)(self.sample.take(~picked), rest), self.sample.take(picked)
 
 
 def lots(sales: Sales) -> Floats:
@@ -56,8 +66,11 @@ def folds(sample: Sales, holdout: float) -> list[Rule]:
     return rules
 
 
-def latest(sample: Sales, place: int) -> Rule | None:
-    """About the latest tenth, in whole dates; None if the dates are too coarse for that."""
+def latest(columns: Sequence[Column], sample: Sales) -> Rule | None:
+    """About the latest tenth, in whole dates; None with no sale date, or too coarse a one."""
+    place = next((place for place, column in enumerate(columns) if column.is_sale_date), None)
+    if place is None:
+        return None
     dates = sample.houses[place]
     days, counts = np.unique(dates[~np.isnan(dates)], return_counts=True)
     if len(days) < 2:

@@ -11,7 +11,8 @@ from core.sales import Flags, Floats, Sales
 from core.scores import Outcomes
 
 CLEARLY = 1.645  # Standard errors: one-sided 95% confidence.
-MOST_TO_CALIBRATE = 50_000
+MOST_TO_CALIBRATE = 30_000
+ALL = slice(None)
 
 
 @dataclass(frozen=True)
@@ -29,24 +30,25 @@ class Trial:
         }
         return cls(Sales.join([each.sales for each in trials]), estimates)
 
-    def choice(self, rows: Flags) -> Kind:
+    def choice(self, rows: Flags | slice = ALL) -> Kind:
         """Going by these rows: linear, unless it prices one at zero or less or is clearly worse."""
-        if "flexible" not in self.estimates:
-            return "linear"
-        linear, flexible = (self.estimates[kind].price[rows] for kind in self.estimates)
+        linear, flexible = (
+            self.estimates["linear"].price[rows],
+            self.estimates["flexible"].price[rows],
+        )
         if linear.min() <= 0:
             return "flexible"
         actual = self.sales.price[rows]
         gain = np.abs(np.log(linear / actual)) - np.abs(np.log(flexible / actual))
         return "flexible" if gain.mean() > CLEARLY * gain.std() / len(gain) ** 0.5 else "linear"
 
-    def ranges(self, kind: Kind, rows: Flags) -> Ranges:
-        draws = self.sales.draw[rows]
-        if len(draws) > MOST_TO_CALIBRATE:
-            rows = rows & (self.sales.draw <= np.quantile(draws, MOST_TO_CALIBRATE / len(draws)))
+    def ranges(self, kind: Kind, rows: Flags | slice = ALL) -> Ranges:
+        index, draws = np.arange(len(self.sales))[rows], self.sales.draw[rows]
+        if len(index) > MOST_TO_CALIBRATE:
+            index = index[draws <= np.partition(draws, MOST_TO_CALIBRATE)[MOST_TO_CALIBRATE]]
         price, spread, _ = self.estimates[kind]
-        unseen = Estimate(price[rows], spread[rows])
-        return Ranges.calibrate(unseen, self.sales.price[rows], in_logs=kind == "flexible")
+        unseen = Estimate(price[index], spread[index])
+        return Ranges.calibrate(unseen, self.sales.price[index], in_logs=kind == "flexible")
 
     def outcomes(self, rows: Flags, kind: Kind | None = None) -> Outcomes:
         """Each half of `rows` with the choice of model and the ranges made without that half."""

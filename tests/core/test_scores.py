@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from core.scores import Outcomes, score, score_bands
+from core.scores import Outcomes, score, score_with_bands
 
 
 def scored(actual, predicted):
@@ -65,7 +65,7 @@ def test_what_is_undefined_is_null():
 def test_bands_are_thirds_by_predicted_price():
     predicted = np.arange(90.0, 0, -1)
 
-    bands = score_bands(Outcomes(predicted + 1, predicted, predicted > 30))
+    _, bands = score_with_bands(Outcomes(predicted + 1, predicted, predicted > 30))
 
     assert [(b.rows, b.from_price, b.to_price, b.coverage) for b in bands] == [
         (30, 1, 30, 0),

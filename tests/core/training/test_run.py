@@ -4,7 +4,7 @@ import pytest
 from core.demo import demo_model
 from core.errors import InputError
 from core.options import Options
-from core.training.fitter import Fitter
+from core.training.fits import Fitter
 from core.training.run import train
 from tests.core.markets import additive, curved, priced, table, trained
 

@@ -1,0 +1,100 @@
+"""The report of a training: its scores on its own, held-out and latest sales, and its warnings."""
+
+import hashlib
+import math
+
+import numpy as np
+
+from core.columns.description import Description
+from core.linear.summary import summarise
+from core.options import Options
+from core.report import Baseline, FeatureDetail, Fit, Ignored, Metrics, Report, Scores
+from core.sales import Sales
+from core.scores import score, score_with_bands
+from core.training.fits import Fits, Fitted
+from core.training.market import Reading
+from core.training.trial import outcomes_of
+
+FEWEST_SCORED = 3
+LONGEST_HISTORY = 10_000
+
+
+def write_report(reading: Reading, sample: Sales, fits: Fits, options: Options) -> Report:
+    description, descent = reading.description, fits.saved.descent
+    coefficients, doubts = summarise(fits.linear, options)
+    metrics = _metrics(sample, fits, fits.saved, by_choice=fits.by_choice)
+    if fits.saved is fits.baseline:
+        stated, baseline = dict(coefficients), None
+    else:
+        beside = _metrics(sample, fits, fits.baseline, by_choice=False)
+        baseline = Baseline(**dict(coefficients), metrics=beside, warnings=doubts)
+        stated, doubts = {}, _unused_options(options)
+    step = math.ceil((len(descent.costs) - 1) / LONGEST_HISTORY) or 1
+    return Report(
+        **stated,
+        kind=fits.saved.estimator.kind,
+        target=description.target.name,
+        rows=reading.rows,
+        features=[FeatureDetail.of(column) for column in description.features],
+        ignored=[Ignored(name=name, reason=why) for name, why in description.ignored.items()],
+        fit=Fit.of(descent),
+        metrics=metrics,
+        baseline=baseline,
+        warnings=[*reading.warnings, *doubts, *_why_null(metrics, fits)],
+        cost_history=[*descent.costs[:-1:step], descent.costs[-1]],
+        cost_history_step=step,
+        fingerprint=_fingerprint(description, reading.checksum),
+    )
+
+
+def _metrics(sample: Sales, fits: Fits, fitted: Fitted, *, by_choice: bool) -> Metrics:
+    """Where the unseen sales chose the model, the holdout scores that choice too."""
+    kind, unseen = fitted.estimator.kind, fits.unseen
+    slopes = fits.linear.rank - 1 if kind == "linear" else None
+    outcomes = outcomes_of(fitted.on_sample, unseen.ranges(kind), sample.price)
+    bands, holdout = {}, None
+    train, bands["train"] = score_with_bands(outcomes, slopes)
+    if fits.held >= FEWEST_SCORED:
+        held = np.arange(len(unseen.sales)) < fits.held
+        outcomes = unseen.outcomes(held, None if by_choice else kind)
+        holdout, bands["holdout"] = score_with_bands(outcomes)
+    return Metrics(train=train, holdout=holdout, latest=_latest(fits, fitted), bands=bands)
+
+
+def _latest(fits: Fits, fitted: Fitted) -> Scores | None:
+    if not fits.forecast:
+        return None
+    (is_latest, trial), kind = fits.forecast, fitted.estimator.kind
+    earlier = ~is_latest(fits.unseen.sales)
+    if len(trial.sales) < FEWEST_SCORED or not earlier.any():
+        return None
+    ranges = fits.unseen.ranges(kind, earlier)
+    return score(outcomes_of(trial.estimates[kind], ranges, trial.sales.price))
+
+
+def _why_null(metrics: Metrics, fits: Fits) -> list[str]:
+    notes = []
+    if fits.held and not metrics.holdout:
+        notes.append(
+            f"Holdout scores are null: too few sales, with {fits.held} held out and "
+            f"{FEWEST_SCORED} needed. Add sales, or raise holdout."
+        )
+    if metrics.train.r2 is None:
+        notes.append("R² is null: every sale has the same price.")
+    if metrics.train.mape is None:
+        notes.append("Percentage errors and ratios are null: some prices are zero or less.")
+    return notes
+
+
+def _unused_options(options: Options) -> list[str]:
+    changed = {"scaler": options.scaler != "minmax", "tolerance": bool(options.tolerance)}
+    return [
+        f"{name} applies only to the linear baseline. Add features=linear to serve that fit."
+        for name, given in changed.items()
+        if given
+    ]
+
+
+def _fingerprint(description: Description, checksum: int) -> str:
+    names = sorted((column.name, column.levels) for column in description.features)
+    return hashlib.sha256(repr((names, checksum % 2**64)).encode()).hexdigest()
