@@ -17,7 +17,7 @@ from core.errors import InputError, Problem
 from core.sales import Flags, Floats, Sales
 from core.tables.cells import Cells, Notation
 from core.tables.numbers import AmbiguousError, Mark
-from core.tables.spelling import fold, quoted
+from core.tables.spelling import fold, quoted, run_together
 from core.tables.table import Table
 
 _THREADED_ROWS = 200_000  # Fewer rows don't repay starting threads.
@@ -123,7 +123,7 @@ def _ends_with_total(price: Floats) -> bool:
 
 def ragged_problem(table: Table, row: int) -> Problem:
     message = (
-        f"Row {table.row_number(row)} has {len(table.ragged[row])} fields, unlike the rest. "
+        f"Row {table.row_number(row)} has {len(table.ragged[row])} fields, unlike the header. "
         "Give it one for each column, with quotes around any that holds the separator."
     )
     return Problem(message, (row,))
@@ -185,7 +185,15 @@ def _places(description: Description, table: Table) -> dict[str, int]:
         if len(names) != len(table.names):
             wanted = listed([column.name for column in description.features])
             raise InputError(f"The file has no header. Add a first row that names {wanted}.")
-    return {fold(name): place for place, name in enumerate(names)}
+    places = {fold(name): place for place, name in enumerate(names)}
+    # A file may write sqft_living as "Sqft Living", unless that is another column of training.
+    known = [description.target, *description.features]
+    taken = {*map(fold, description.ignored), *(fold(column.name) for column in known)}
+    spare = {run_together(key): place for key, place in places.items() if key not in taken}
+    for key in taken - places.keys():
+        if run_together(key) in spare:
+            places[key] = spare[run_together(key)]
+    return places
 
 
 def _encode_features(

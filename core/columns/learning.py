@@ -8,7 +8,7 @@ import numpy as np
 
 from core.columns.description import Column, Description
 from core.columns.draws import draw_sales
-from core.columns.encoding import Reading, for_each_column
+from core.columns.encoding import Reading, for_each_column, ragged_problem
 from core.columns.identifiers import IDENTIFIER, find_property_column
 from core.columns.leaks import find_leaks
 from core.columns.names import find_column, listed
@@ -59,8 +59,7 @@ def describe(
     day_first: bool | None = None,
 ) -> Learned:
     """Find the price and the features, and encode the priced rows."""
-    if not len(table):
-        raise InputError("The table has no rows. Send a header and a row for each sale.")
+    _refuse_shapeless(table)
     header, price_name = find_price(table, target)
     included, excluded = _chosen(header, price_name, include, exclude)
     reading = Reading(table, decimal, day_first, warnings=list(table.warnings))
@@ -86,6 +85,20 @@ def describe(
     return Learned(
         summarise(description, sales), sales, reading.left_out, reading.warnings + warnings
     )
+
+
+def _refuse_shapeless(table: Table) -> None:
+    if not len(table):
+        raise InputError("The table has no rows. Send a header and a row for each sale.")
+    if len(table.names) < 2:
+        raise InputError(
+            f"The table has one column, {listed(table.names)}. Send the price and at least one "
+            "feature, with commas, semicolons, tabs or pipes between them."
+        )
+    if len(table.ragged) > len(table) / 2:
+        raise InputError(
+            f"Most rows don't fit the header. {ragged_problem(table, min(table.ragged)).msg}"
+        )
 
 
 def _chosen(

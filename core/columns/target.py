@@ -1,6 +1,5 @@
 """Which column is the price, and what it holds."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +10,7 @@ from core.columns.encoding import Reading
 from core.columns.names import find_column, listed
 from core.errors import InputError, Problem
 from core.sales import Floats
-from core.tables.spelling import fold, quoted, text_of
+from core.tables.spelling import fold, quoted, run_together, text_of
 from core.tables.table import Table
 
 _PRICE_NAMES = ("price", "saleprice", "价格", "價格", "总价", "總價")
@@ -28,7 +27,7 @@ def find_price(table: Table, target: str | None) -> tuple[list[str], str]:
         )
     if target is not None:
         return header, find_column(header, target, "target")
-    keys = [re.sub(r"[\s_.-]", "", fold(name)) for name in table.cells.column_names]
+    keys = [run_together(name) for name in table.cells.column_names]
     named = list(zip(header, keys, strict=True))
     found = (
         [name for name, key in named if key in _PRICE_NAMES]

@@ -10,9 +10,11 @@ from core.columns import kinds, names
 from core.columns.description import Column
 from core.columns.encoding import Faults, Reading, encode_cells
 from core.columns.identifiers import IDENTIFIER, is_numeric_identifier, useless_text
+from core.errors import InputError, Problem
 from core.sales import Floats
 from core.tables.cells import SAMPLE_SIZE, Cells
-from core.tables.spelling import text_of
+from core.tables.dates import may_be_year_first
+from core.tables.spelling import quoted, text_of
 
 
 class Verdict(NamedTuple):
@@ -56,6 +58,11 @@ def _kind_of_text(name: str, cells: Cells) -> Column:
         return Column(name, "category")
     sample = kinds.filled_sample(cells)
     if kinds.holds_dates(name, sample):
+        if may_be_year_first(sample):
+            message = (
+                f"The dates in {quoted(name)} may start with the year. Write it with four digits."
+            )
+            raise InputError(Problem(message, (name,)))
         return Column(name, "date", blanks=kinds.blank_words(sample))
     return kinds.as_number(name, sample) or Column(name, "category")
 

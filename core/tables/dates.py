@@ -131,5 +131,12 @@ def orders_shown(cells: Iterable[str]) -> set[bool]:
     }
 
 
+def may_be_year_first(cells: Iterable[str]) -> bool:
+    """Whether dates such as 23/01/15 end with what varies like a day, and not like a year."""
+    parts = [found.groups() for cell in cells if (found := _YEAR_LAST.match(cell.strip()))]
+    firsts, lasts = {int(each[0]) for each in parts}, {int(each[3]) for each in parts}
+    return len(lasts) > max(12, 2 * len(firsts)) and min(firsts) > 12 and max(lasts) <= 31
+
+
 def iso_date(days: float) -> str:
     return (EPOCH + timedelta(days=round(days))).isoformat()

@@ -18,7 +18,8 @@ import pyarrow.csv
 from core import limits
 from core.errors import InputError, Problem
 from core.tables.cells import text_bytes
-from core.tables.layout import HEAD_ROWS, find_header, lay_out
+from core.tables.header import HEAD_ROWS, find_header
+from core.tables.layout import lay_out
 from core.tables.table import CSV, Form, Table, check_size
 
 HEAD_BYTES = 1 << 20

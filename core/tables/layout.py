@@ -1,8 +1,7 @@
-"""Where the table lies in a sheet or text file: below titles, above totals, between gaps."""
+"""The rows below a header that are no houses: gaps, units, totals, notes and summaries."""
 
 import re
 from collections.abc import Sequence
-from statistics import median
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,12 @@ import pyarrow.compute as pc
 
 from core.sales import Flags
 from core.tables.cells import text_buffers
-from core.tables.spelling import NOTHINGS, fold
+from core.tables.header import HEAD_ROWS, figure_columns, gives_units, is_figure, names_columns
+from core.tables.spelling import fold, text_of
 from core.tables.table import Form, Table, unique_names
 
-HEAD_ROWS = 100  # The header is looked for among so many rows.
-_TAIL_ROWS = 8  # And notes and statistics among so many.
-_FIGURE = re.compile(r"(?:[A-Z]{1,3}[$ ]|\W){0,4}\d(?!\d*(?:st|nd|rd|th|er|eme)? ?[A-Za-z]{5})")
+_TAIL_ROWS = 8  # Notes and statistics are looked for among so many last rows.
+_LONG_LABEL = 15  # Bytes. A shorter cell, alone in its row, may be all that is known of a house.
 _TOTAL = (
     r"(?i)^\s*((grand |sub-?)?tota(l|ls|le|ux|al)|sum|summe|gesamt(summe)?|suma|somme|razem|"
     r"total g[eé]n[eé]ral|итого|всего|[合总總小][计計])\s*[:：]?\s*$|^\s*(sub)?total\s*[:(]"
@@ -24,42 +23,6 @@ _TOTAL = (
 _STATISTIC = re.compile(
     r"(average|avg|mean|median|min|max|count|moyenne|mittelwert|平均值?):?|total .*"
 )
-
-
-def find_header(rows: Sequence[Sequence[str]]) -> tuple[int, bool]:
-    """The index of the table's first row, and whether that is a header.
-
-    A header is a full row with words where the rows below have figures.
-    """
-    filled = {i: sum(bool(cell.strip()) for cell in row) for i, row in enumerate(rows)}
-    filled = {
-        i: count for i, count in filled.items() if count and not _is_comment(rows[i])
-    } or filled
-    usual = median(list(filled.values())[len(filled) // 2 :])
-    full = [i for i, count in filled.items() if count > usual / 2] or [0]
-    figures = _figure_columns([rows[i] for i in full[len(full) // 2 :][:9]])
-    headers = [i for i in full[:30] if _names_columns(rows[i], figures)]
-    if headers:
-        return max(headers, key=lambda i: (filled[i], -i)), True
-    first = [cell for cell in rows[full[0]] if cell]
-    return full[0], len(first) > 2 and first == [str(place) for place in range(len(first))]
-
-
-def _is_comment(row: Sequence[str]) -> bool:
-    return row[0].startswith("# ") and not row[0].startswith("# of ")
-
-
-def _figure_columns(rows: Sequence[Sequence[str]]) -> list[int]:
-    counts = np.zeros(max(map(len, rows)), int)
-    for row in rows:
-        counts[: len(row)] += [bool(_FIGURE.match(cell.strip())) for cell in row]
-    return [int(place) for place in np.flatnonzero(counts >= len(rows) / 2)]
-
-
-def _names_columns(row: Sequence[str], figures: list[int]) -> bool:
-    cells = [row[place].strip() for place in figures if place < len(row) and row[place].strip()]
-    named = sum(not _FIGURE.match(cell) and fold(cell) not in NOTHINGS for cell in cells)
-    return not figures or (named > 0 and named >= len(cells) / 2)
 
 
 def lay_out(
@@ -81,10 +44,11 @@ def lay_out(
         return Table(cells, names, form, has_header, first_row)
 
     skipped = _empty_rows(cells, ragged)
-    others = {
-        "repeated header": _repeated_headers(cells),
-        "total or note": _totals(cells) | _footer(cells, skipped, ragged),
-    }
+    repeats, notes = _repeated_headers(cells), _totals(cells) | _second_table(cells, skipped)
+    notes |= _footer(cells, skipped, ragged)
+    if len(cells) > 1 and gives_units(_row(cells, 0)) and any(map(is_figure, _row(cells, 1))):
+        notes[0] = True
+    others = {"repeated header": repeats, "total or note": notes & ~repeats}
     left_out = {reason: int(rows.sum()) for reason, rows in others.items() if rows.any()}
     for rows in others.values():
         skipped |= rows
@@ -93,6 +57,10 @@ def lay_out(
         cells, places = cells.filter(~skipped), np.cumsum(~skipped) - 1
         ragged = {int(places[row]): fields for row, fields in ragged.items() if not skipped[row]}
     return Table(cells, names, form, has_header, first_row, offsets, ragged, left_out)
+
+
+def _row(cells: pa.Table, row: int) -> list[str]:
+    return [text_of(column[row].as_py()) for column in cells.columns]
 
 
 def _flags(mask: Any) -> Flags:
@@ -142,16 +110,29 @@ def _has_letters(chunk: pa.Array) -> bool:
     return bool(text_buffers(chunk)[1].max(initial=0) > ord("9"))
 
 
+def _second_table(cells: pa.Table, empty: Flags) -> Flags:
+    """A summary under the table: after a gap, near the end, with a header of its own."""
+    near_end = max(len(cells) // 3, len(cells) - HEAD_ROWS, 1)
+    starts = np.flatnonzero(empty[near_end - 1 : -1] & ~empty[near_end:]) + near_end
+    figures = figure_columns([_row(cells, int(np.argmin(empty)))]) if len(starts) else []
+    for start in starts.tolist() if len(figures) > 1 else ():
+        for row in (_row(cells, each) for each in range(start, min(start + 2, len(cells)))):
+            is_header = names_columns(row, figures) and not any(map(is_figure, row))
+            if is_header and sum(map(bool, row)) > 1 and row != cells.column_names:
+                return ~empty & (np.arange(len(cells)) >= start)
+    return np.zeros(len(cells), bool)
+
+
 def _footer(cells: pa.Table, empty: Flags, ragged: dict[int, list[str]]) -> Flags:
     """The last rows, as long as each is a lone remark or a statistic such as "Average"."""
     footer = np.zeros(len(cells), bool)
     for row in map(int, np.flatnonzero(~empty)[:0:-1][:_TAIL_ROWS]):
-        fields = ragged.get(row) or [column[row].as_py() for column in cells.columns]
-        filled = [(i, cell) for i, cell in enumerate(fields) if cell is not None and cell != ""]
-        place, label = filled[0]
-        if not isinstance(label, str) or re.fullmatch(r"[-\d., ]*\d", label):
+        filled = [(i, cell) for i, cell in enumerate(ragged.get(row) or _row(cells, row)) if cell]
+        place, label = filled[0] if filled else (0, "0")
+        if re.fullmatch(r"[-\d.,: ]*\d", label):
             break
-        is_remark = len(filled) == 1 and (row in ragged or cells.num_columns > 2)
+        is_alone = len(filled) == 1 and place == 0 and cells.num_columns > 1
+        is_remark = is_alone and (row in ragged or len(label.encode()) > _LONG_LABEL)
         if not is_remark and not re.match(_TOTAL, label):
             if not _STATISTIC.fullmatch(fold(label)):
                 break

@@ -104,10 +104,11 @@ def _power_and_unit(before: str, after: str) -> tuple[int, str]:
     # A small m is metres, unless it counts money.
     if found and (found[1] != "m" or after == "M" or is_money(before + found[2])):
         power, rest = _POWERS.get(found[1], 6), found[2]
-    return power, _unit(before.casefold()) + "/".join(map(_unit, rest.split("/")))
+    return power, unit_key(before.casefold()) + "/".join(map(unit_key, rest.split("/")))
 
 
-def _unit(text: str) -> str:
+def unit_key(text: str) -> str:
+    """One spelling for each unit."""
     text = text.replace(" ", "").replace(".", "")
     singular = text.removesuffix("s") if len(text) > 2 else text
     return _UNITS.get(singular, singular)
@@ -124,7 +125,7 @@ def is_measure(unit: str) -> bool:
 
 def units_named(name: str) -> set[str]:
     """The units that a column's name may state, as "area (m²)" does."""
-    return {_unit(word) for word in words(name).split()} | set(_CURRENCY.findall(name))
+    return {unit_key(word) for word in words(name).split()} | set(_CURRENCY.findall(name))
 
 
 def is_lone_dash(text: str) -> bool:

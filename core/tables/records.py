@@ -32,7 +32,8 @@ def read_json(text: bytes) -> Table:
     except orjson.JSONDecodeError as error:
         if "depth" in error.msg:
             raise TooLargeError(_TOO_DEEP) from None
-        raise InputError(f"The JSON is malformed: {error}. {_SHAPES}") from None
+        remedy = "Write null for a blank, not NaN." if b"NaN" in text else _SHAPES
+        raise InputError(f"The JSON is malformed: {error}. {remedy}") from None
     if isinstance(body, dict) and "columns" in body:
         return table_of_columns(body["columns"])
     return table_of_rows(body.get("rows") if isinstance(body, dict) else body)

@@ -38,6 +38,11 @@ def fold(name: str) -> str:
     return tidy(unicodedata.normalize("NFKC", name)).casefold()
 
 
+def run_together(name: str) -> str:
+    """As `fold`, with "Sale Price", sale_price and SalePrice alike."""
+    return re.sub(r"[\s_.-]", "", fold(name))
+
+
 def level_key(text: str) -> str:
     """As `fold`, with 2134, 2134.0, 2,134 and 02134 alike, and no full stop after a word."""
     key = fold(text)

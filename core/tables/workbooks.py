@@ -9,7 +9,8 @@ from itertools import islice
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from core.errors import InputError, TooLargeError
-from core.tables.layout import HEAD_ROWS, find_header, lay_out
+from core.tables.header import HEAD_ROWS, find_header
+from core.tables.layout import lay_out
 from core.tables.records import column_of
 from core.tables.spelling import text_of
 from core.tables.table import Form, Table, check_size

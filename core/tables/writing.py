@@ -1,6 +1,7 @@
 """A table written back with columns added, in the form in which it came."""
 
 import codecs
+import io
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -14,6 +15,7 @@ from core.tables.cells import Cells, Notation, text_bytes
 from core.tables.spelling import text_of
 from core.tables.table import ARROW, ARROW_FILE, CSV, PARQUET, TSV, Form, Table, unique_names
 
+_BATCH_ROWS = 16_384  # So that other requests never wait long for the interpreter.
 # A spreadsheet runs what starts so, unless it is just a signed number or a dash.
 _FORMULA = r"^(\s*[-+=@＝＋－＠]|[\t\r])"
 _HARMLESS = r"^ *[-+][$€£¥]?[-\d.,' ]*([eE][-+]?\d+)? ?[%$€£¥]? *$"
@@ -49,14 +51,14 @@ def _charset(encoding: str) -> str:
 def _write_columnar(cells: pa.Table, names: list[str], media_type: str) -> bytes:
     if len(set(cells.column_names)) < cells.num_columns:
         cells = cells.rename_columns(names + cells.column_names[len(names) :])
-    sink = pa.BufferOutputStream()
+    sink = io.BytesIO()
     if media_type == PARQUET:
         pq.write_table(cells, sink)
     else:
         is_file = media_type == ARROW_FILE
         with (pa.ipc.new_file if is_file else pa.ipc.new_stream)(sink, cells.schema) as writer:
             writer.write_table(cells.unify_dictionaries() if is_file else cells)
-    return bytes(sink.getvalue().to_pybytes())
+    return sink.getvalue()
 
 
 def _write_delimited(cells: pa.Table, table: Table, form: Form) -> bytes:
@@ -65,18 +67,21 @@ def _write_delimited(cells: pa.Table, table: Table, form: Form) -> bytes:
     columns = cells.columns
     if table.ragged:
         columns[: len(table.names)] = _with_ragged(table, form)
-    lines = [_line(cells.column_names, form)] if table.has_header else []
-    for batch in pa.table(columns, names=cells.column_names).to_batches(max_chunksize=65_536):
-        fields = [_escaped(_as_text(each, has_comma), form.separator) for each in batch.columns]
-        rows = pc.binary_join_element_wise(*fields, form.separator, null_handling="replace")
-        block = pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), form.line_end)
-        lines += [block[0].as_py()] if len(rows) else []
-    text = "\ufeff" * form.has_bom + form.line_end.join([*lines, ""])
-    return text.encode(form.encoding, errors="replace")
+    sink, encode = io.BytesIO(), codecs.getincrementalencoder(form.encoding)("replace").encode
+    if form.has_bom:
+        sink.write(encode("\ufeff"))
+    if table.has_header:
+        sink.write(encode(_lines([pa.array([name]) for name in cells.column_names], form)))
+    for batch in pa.table(columns, names=cells.column_names).to_batches(_BATCH_ROWS):
+        if len(batch):
+            sink.write(encode(_lines([_as_text(each, has_comma) for each in batch.columns], form)))
+    return sink.getvalue()
 
 
-def _line(cells: list[str], form: Form) -> str:
-    return form.separator.join(_escaped(pa.array(cells, pa.string()), form.separator).to_pylist())
+def _lines(columns: list[pa.Array], form: Form) -> str:
+    fields = [_escaped(column, form.separator) for column in columns]
+    rows = pc.binary_join_element_wise(*fields, form.separator, null_handling="replace")
+    return text_bytes(pc.binary_join_element_wise(rows, "", form.line_end)).decode()
 
 
 def _as_text(column: pa.Array, has_comma: bool) -> pa.Array:

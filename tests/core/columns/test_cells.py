@@ -85,6 +85,11 @@ def test_an_ambiguous_date_names_the_option_that_settles_it():
     assert column_of(cells, day_first=True)[1] == ["2024-02-01", "2024-04-03"]
 
 
+def test_dates_that_seem_to_start_with_a_short_year_are_refused():
+    with pytest.raises(InputError, match="four digits"):
+        column_of([f"{20 + day % 3}.05.{day:02}" for day in range(1, 29)])
+
+
 def test_an_ambiguous_number_names_the_option_that_settles_it():
     text = "area;price\n50;250.000\n60;310.500\n"
     with pytest.raises(InputError, match=r"Row 2, price: .*decimal=comma"):

@@ -177,6 +177,11 @@ def test_a_model_with_no_header_takes_houses_with_none(houses):
     assert encode_houses(description, read_table(houses))[0].tolist() == [[1650], [3]]
 
 
+def test_a_file_may_write_a_name_as_words():
+    description = learn("lot_size,price\n5,10\n7,11\n").description
+    assert encode_houses(description, read_table(b"Lot Size\n6\n"))[0].tolist() == [[6]]
+
+
 def test_a_model_with_names_refuses_houses_with_none():
     with pytest.raises(InputError, match="no header"):
         encode_houses(market({}).description, read_table(b"50\n"))

@@ -21,6 +21,10 @@ CLEAN = {"area": [50, 60, 75, 80], "town": list("ABAB"), "price": [100, 150, 140
         ("Sales 2024,,\nExported,2024-05-01\n\n" + HEADER + ROWS, {}),
         ("# area, town, price of each\n" + HEADER + ROWS, {}),
         ("House,,Money\n" + HEADER + ROWS, {}),
+        ("House,House,Money\n" + HEADER + ROWS, {}),
+        ("Report,Sales,Final\n\n" + HEADER + ROWS, {}),
+        (HEADER + "m²,-,(EUR)\n" + ROWS, {"total or note": 1}),
+        (HEADER + ROWS + "\nBy town\ntown,count,mean\nA,2,120\nB,2,205\n", {"total or note": 4}),
         (" area , town ,price\n \n" + ROWS + ",,\n\n", {}),
         (HEADER + ROWS.replace("\n", ",\n"), {}),
         (HEADER.replace("\n", ",\n") + ROWS, {}),
@@ -37,6 +41,10 @@ def test_what_surrounds_the_table_is_left_out(text, left_out):
     learned = learn(text)
     assert shown(learned) == CLEAN
     assert learned.left_out == left_out
+
+
+def test_a_last_house_with_one_known_field_is_no_note():
+    assert len(read_table(b"town,area,rooms\nAyr,50,2\nBath,,\n")) == 2
 
 
 def test_an_unlabelled_total_is_left_out():
@@ -62,6 +70,18 @@ def test_row_numbers_with_no_name_do_not_shift_the_columns():
 def test_any_other_short_header_is_refused():
     with pytest.raises(InputError, match="header has 3 fields but the rows have 4"):
         learn(HEADER + ROWS.replace("\n", ",7\n"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("area price\n50 100\n60 150\n", "one column"),
+        ("a,price\n1,2,000\n3,4,000\n5,6\n", "Most rows"),
+    ],
+)
+def test_a_table_that_was_cut_wrongly_does_not_train(text, cause):
+    with pytest.raises(InputError, match=cause):
+        learn(text)
 
 
 def test_repeated_names_get_a_suffix():
