@@ -1,4 +1,4 @@
-FROM python:3.13-slim AS build
+FROM python:3.14-slim AS build
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md ./
 COPY app app
@@ -7,7 +7,7 @@ COPY models_store models_store
 RUN python -m venv /opt/housefit \
     && /opt/housefit/bin/pip install --no-cache-dir --constraint constraints.txt ".[s3]"
 
-FROM python:3.13-slim
+FROM python:3.14-slim
 # The font draws Chinese column names in PNG plots. Debian drops old versions, so a pin would break.
 # hadolint ignore=DL3008
 RUN apt-get update \

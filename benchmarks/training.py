@@ -15,10 +15,11 @@ from core.options import Options
 from core.partitions import in_memory
 from core.sales import Sales
 
-# From quick and rough to slow and fine. The quickest to reach our accuracy is the peer.
+# The settings that did best for their time on this market. Fine bins sharpen the location.
+COMMON = {"objective": "huber", "max_bin": 1023, "feature_fraction": 0.7}
 BOOSTING = [
-    {"objective": "huber", "alpha": 0.2, "num_leaves": leaves, "learning_rate": rate}
-    for leaves, rate in [(255, 0.1), (63, 0.3), (1023, 0.2)]
+    COMMON | {"num_leaves": 255, "learning_rate": 0.25, "alpha": 0.3},
+    COMMON | {"num_leaves": 127, "learning_rate": 0.4, "alpha": 0.2},
 ]
 
 
@@ -84,6 +85,6 @@ def while_serving(effort: Effort) -> Iterator[Row]:
     house = Request.json("/predict", sales.dropna().drop(columns="price").iloc[0].to_dict())
     with housefit() as server:
         server.send(Request.parquet("/train", sales[:20_000]))
-        busy = server.load(house, 16, 900, during=partial(server.send, upload))
+        busy = server.load(house, 16, 600, during=partial(server.send, upload))
     work = "One house, 16 connections, while 1,000,000 sales train: p99"
     yield Row(work, busy.p99_ms, "The limit", 25, "ms", 1)

@@ -88,8 +88,9 @@ def boost_until(folder: str, settings: dict, goal: float, limit: float) -> tuple
     """
     test, actual = for_trees(f"{folder}/test.parquet")
     start = perf_counter()
-    sales = lightgbm.Dataset(*for_trees(f"{folder}/sales.parquet"))
-    booster = lightgbm.Booster(settings | {"verbose": -1, "force_col_wise": True}, sales)
+    settings = settings | {"verbose": -1}
+    sales = lightgbm.Dataset(*for_trees(f"{folder}/sales.parquet"), params=settings)
+    booster = lightgbm.Booster(settings, sales)
     seconds, predicted, error = perf_counter() - start, 0.0, np.inf
     while error > goal and seconds < limit:
         start, done = perf_counter(), booster.current_iteration()
