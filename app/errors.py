@@ -145,6 +145,8 @@ async def handle(request: Request, error: Exception) -> Response:
             return refuse(path, 422, problems_of(error.errors()))
         case HTTPException(status_code=404, detail="Not Found"):
             return refuse(path, 404, "No route has this path. /docs lists them all.")
+        case HTTPException(status_code=405, headers={"Allow": allowed}):
+            return refuse(path, 405, f"This route takes {allowed}. See /docs.", error.headers)
         case HTTPException():
             return refuse(path, error.status_code, error.detail, error.headers)
         case ClientDisconnect():

@@ -173,7 +173,7 @@ def _cell_schema(column: Column) -> CoreSchema:
         if isinstance(cell, float) and math.isnan(cell):
             raise ValueError(f"'{column.name}' is NaN. Send a value, or null for a blank.")
         try:
-            return column.read(cell)
+            return column.read([] if isinstance(cell, chain) else cell)  # A huge list is a chain.
         except ValueError as error:
             raise ValueError(f"'{column.name}': {error}") from None
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from pydantic_core import from_json
 
 from core.errors import InputError, Problem, TooLargeError
-from core.limits import MAX_COLUMNS
+from core.limits import MAX_BYTES, MAX_COLUMNS
 
 SLICE = 256 * 1024  # Bytes scanned or parsed at once: about a millisecond's work.
 MAX_DEPTH = 4  # Of a value larger than a slice. The parser refuses any nested over 1,024 deep.
@@ -61,6 +61,11 @@ def _parse(text: bytes | memoryview) -> Any:
     try:  # This parser lets NaN and infinities in, so that they are refused by row and field.
         return from_json(bytes(text))
     except ValueError as error:
+        if "recursion limit" in str(error):
+            raise InputError(
+                "The JSON is nested past the recursion limit of 1,024 levels. "
+                "Send each house as one flat object."
+            ) from None
         raise _malformed(str(error)) from None
 
 
@@ -128,11 +133,17 @@ class SlicedList:
 
     def __init__(self) -> None:
         self.pieces: list[bytes] = []
+        self._size = 0
 
     def extend(self, items: list[Any] | NDArray[Any]) -> None:
         if len(items):
             text = orjson.dumps(items, option=orjson.OPT_SERIALIZE_NUMPY)
             self.pieces += [b",", text[1:-1]]
+            self._size += len(text)
+        if self._size > MAX_BYTES:
+            raise TooLargeError(
+                f"The reply would be over {MAX_BYTES // 1024**2:,} MB. Send the houses in parts."
+            )
 
 
 def dump(value: object) -> list[bytes]:

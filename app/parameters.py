@@ -41,7 +41,9 @@ def read_options(
     values: Mapping[str, Any] | None = None,
 ) -> Schema:
     """Validate `texts`, from the query and a form, together with `values`, from JSON."""
-    given = [*_gathered(schema, texts), *(values or {}).items()]
+    given = _gathered(schema, texts)
+    for name, value in (values or {}).items():
+        given += _gathered(schema, [(name, value)]) if isinstance(value, str) else [(name, value)]
     merged = dict(given)
     _refuse_unknown(schema, merged)
     options = _validated(schema, merged)

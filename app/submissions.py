@@ -1,6 +1,6 @@
 """Sales sent to be trained on: the upload, and the options from wherever they were given."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from typing import Annotated, Any, NamedTuple, TypeVar
 
 from fastapi import Depends, Request
@@ -12,7 +12,7 @@ from app.dependencies import ModelName
 from app.openapi import reading_its_own
 from app.parameters import Encoding, ReadingOptions, read_options
 from app.uploads import Upload, receive_upload
-from core.errors import InputError
+from core.errors import InputError, TooLargeError
 from core.options import Options
 from models_store.names import DEFAULT
 
@@ -61,7 +61,10 @@ def _beside_rows(upload: Upload) -> dict[str, Any]:
         raise InputError(
             'The JSON has no "rows". Send {"rows": [{"area": 88, "price": 510}, ...]}.'
         )
-    return {name: value for name, value in document.items() if name not in ("rows", "columns")}
+    del document["columns" if "columns" in document else "rows"]
+    if any(isinstance(value, Iterator) for value in document.values()):
+        raise TooLargeError(f"An option is over {json_slices.SLICE // 1024} kB. Shorten it.")
+    return document
 
 
 async def get_submission(request: Request) -> AsyncIterator[Submission]:

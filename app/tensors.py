@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, NonNegativeInt, SkipValidation, Validatio
 from app import json_slices
 from app.errors import problems_of
 from core.errors import InputError, Problem
+from core.limits import MAX_COLUMNS
 from core.sales import Floats
 
 HEADER_LENGTH = "inference-header-content-length"  # Bytes of JSON before the binary tensors.
@@ -24,7 +25,7 @@ DTYPES = {
 class Signature(BaseModel):
     name: str
     datatype: str = Field(pattern=f"^({'|'.join(DTYPES)}|BYTES)$")
-    shape: list[int]
+    shape: list[int] = Field(max_length=32)
 
 
 class TensorParameters(BaseModel):
@@ -46,8 +47,8 @@ class RequestedOutput(BaseModel):
 
 class InferenceRequest(BaseModel):
     id: str | None = None
-    inputs: list[Tensor] = Field(min_length=1)
-    outputs: list[RequestedOutput] | None = None
+    inputs: list[Tensor] = Field(min_length=1, max_length=MAX_COLUMNS)
+    outputs: list[RequestedOutput] | None = Field(None, max_length=32)
     parameters: dict[str, Any] | None = Field(None, description="`level` and `missing` are read.")
 
     def wanted(self) -> dict[str, bool]:

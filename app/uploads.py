@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 MAX_IN_MEMORY = 16 * 1024**2  # Bytes of one body.
 CHUNK = 1024**2
+GZIP = b"\x1f\x8b"
 CURL_DEFAULT = "application/x-www-form-urlencoded"
 SAYS_NOTHING = {"", CURL_DEFAULT, "application/octet-stream", "application/gzip", "text/plain"}
 JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{|\[\s*[{\[\]"\d])')
@@ -81,10 +82,6 @@ class Body:
         _check_size(self.size)
         return chunk
 
-    async def chunks(self) -> AsyncGenerator[bytes, None]:
-        while chunk := await self.read():
-            yield chunk
-
 
 async def receive_upload(scope: Scope, receive: Receive) -> Upload:
     """Take in the body. The caller must `discard` it."""
@@ -95,12 +92,12 @@ async def receive_upload(scope: Scope, receive: Receive) -> Upload:
     declared, charset = _content_type(headers.get(b"content-type", b""))
     body = Body(receive)
     if declared == "multipart/form-data":
-        upload = await _attached_file(scope, body)
+        upload = await _attached_file(scope, _form_chunks(body))
     else:
         first = await body.read()
         source = await _spool(body.read, first) if body.has_more else first
         upload = Upload(source, None if declared in SAYS_NOTHING else declared, charset)
-    if upload.content()[:2] == b"\x1f\x8b":
+    if upload.content()[:2] == GZIP:
         upload = await _inflated(upload)
     if not upload.source:
         raise InputError("The body is empty. Send JSON, or a file as in `--data-binary @file.csv`.")
@@ -190,10 +187,23 @@ async def _inflated(upload: Upload) -> Upload:
         upload.discard()
 
 
-async def _attached_file(scope: Scope, body: Body) -> Upload:
+async def _form_chunks(body: Body) -> AsyncGenerator[bytes, None]:
+    if (chunk := await body.read()).startswith(GZIP):  # The whole form, not only its file.
+        form = await _inflated(Upload(await _spool(body.read, chunk)))
+        content = form.content()
+        form.discard()  # A mapped file outlives its name.
+        for start in range(0, len(content), CHUNK):
+            yield content[start : start + CHUNK]
+        return
+    while chunk:
+        yield chunk
+        chunk = await body.read()
+
+
+async def _attached_file(scope: Scope, chunks: AsyncGenerator[bytes, None]) -> Upload:
     remedy = "Send one file in the field `file`, as in `curl -F file=@sales.csv`."
     try:
-        form = await MultiPartParser(Headers(scope=scope), body.chunks(), max_files=1).parse()
+        form = await MultiPartParser(Headers(scope=scope), chunks, max_files=1).parse()
     except MultiPartException as error:
         raise InputError(f"The form cannot be read. {error.message} {remedy}") from None
     except OSError as error:

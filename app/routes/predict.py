@@ -19,7 +19,7 @@ from app.errors import refusals
 from app.openapi import FILE, reading_its_own
 from app.parameters import read_options
 from app.predictions import PredictOptions, PricedColumns, PricedHouse, PricedRows, Pricer
-from app.replies import FILE_TYPES, JSON, Headers, preferred, send_pieces
+from app.replies import FILE_TYPES, JSON, Headers, Pieces, preferred, send_pieces
 from app.ticks import price_with_others
 from app.uploads import Upload, receive_upload
 
@@ -27,11 +27,10 @@ from app.uploads import Upload, receive_upload
 async def predict(scope: Scope, receive: Receive, send: Send) -> None:
     upload = await receive_upload(scope, receive)
     try:
-        wanted = preferred(dict(scope["headers"]).get(b"accept", b""))
-        if upload.fields is None and wanted not in FILE_TYPES and upload.is_json():
+        if upload.fields is None and upload.is_json():
             await send_pieces(send, await _price_json(scope, upload.content()), JSON)
         else:
-            await send_pieces(send, *await _price_file(scope, upload, wanted))
+            await send_pieces(send, *await _price_file(scope, upload))
     finally:
         upload.discard()
 
@@ -66,9 +65,8 @@ def _price_many(pricer: Pricer, houses: Any) -> list[bytes]:
     return json_slices.dump(pricer.as_rows(pricer.price_all(pricer.schema.rows(houses))))
 
 
-async def _price_file(
-    scope: Scope, upload: Upload, wanted: str | None
-) -> tuple[list[bytes], str, Headers]:
+async def _price_file(scope: Scope, upload: Upload) -> tuple[Pieces, str, Headers]:
+    wanted = preferred(dict(scope["headers"]).get(b"accept", b""))
     pricer = await _pricer(scope, upload.fields or (), {})
     pieces, media_type = await run_in_threadpool(_price_table, pricer, upload, wanted)
     named = [
@@ -77,7 +75,7 @@ async def _price_file(
     return pieces, media_type, named
 
 
-def _price_table(pricer: Pricer, upload: Upload, wanted: str | None) -> tuple[list[bytes], str]:
+def _price_table(pricer: Pricer, upload: Upload, wanted: str | None) -> tuple[Pieces, str]:
     from core.pricing import price_table, write_prices  # A worker loads pyarrow only on demand.
 
     options = pricer.options

@@ -45,7 +45,7 @@ def prices_by_door(http, frame):
         "columns": post(json=columns_of(rows)).json()["columns"]["price"],
         "gzipped JSON": listed(content=gzip.compress(json.dumps(rows).encode())),
         "CSV as JSON": listed(content=csv(frame), headers={"Accept": "application/json"}),
-        "JSON as CSV": filed(pd.read_csv, json=rows, headers={"Accept": "text/csv"}),
+        "Arrow as CSV": filed(pd.read_csv, content=arrow(frame), headers={"Accept": "text/csv"}),
         "CSV": filed(pd.read_csv, content=csv(frame), headers={"Content-Type": "text/csv"}),
         "form": filed(pd.read_csv, files={"file": ("houses.csv", csv(frame))}),
         "Parquet": filed(pd.read_parquet, content=frame.to_parquet()),

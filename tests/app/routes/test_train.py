@@ -2,6 +2,7 @@ import gzip
 import json
 import socket
 
+import httpx
 import pytest
 
 from core.limits import MAX_BYTES
@@ -11,6 +12,7 @@ from tests.servers import eventually
 SALES = town_sales(60)
 CURL = {"Content-Type": "application/x-www-form-urlencoded"}
 OPTIONS = {"model": "forms", "features": "linear", "exclude": ["garden", "sold"], "holdout": 0}
+FORM = httpx.Request("POST", "/", data=OPTIONS, files={"file": csv(SALES)})
 AS_JSON = json.dumps({"rows": records(SALES), **OPTIONS}).encode()
 
 
@@ -26,6 +28,10 @@ AS_JSON = json.dumps({"rows": records(SALES), **OPTIONS}).encode()
         {"params": OPTIONS, "content": iter([csv(SALES)[:99], csv(SALES)[99:]])},
         {"params": OPTIONS, "content": SALES.to_parquet()},
         {"data": OPTIONS | {"target": ""}, "files": {"file": ("a.csv", csv(SALES))}},
+        {
+            "content": gzip.compress(FORM.read()),
+            "headers": {"Content-Type": FORM.headers["Content-Type"], "Content-Encoding": "gzip"},
+        },
         {"data": OPTIONS, "files": {"file": ("a.csv.gz", gzip.compress(csv(SALES)))}},
     ],
 )
@@ -72,7 +78,7 @@ def test_an_upload_too_large_for_memory_is_read_from_disk(http, form):
         ("", {"content": gzip.compress(csv(SALES))[:-30]}, "gzip"),
         ("", {"content": csv(SALES), "headers": {"Content-Encoding": "br"}}, "Use gzip"),
         ("", {"json": {"data": records(SALES)}}, 'no "rows"'),
-        ("", {"content": b"[" * 5_000}, "not valid JSON"),
+        ("", {"content": b"[" * 5_000}, "nested"),
         ("", {"files": {"l2": (None, "1")}}, "no file"),
         ("", {"content": b"x", "headers": {"Content-Type": "multipart/form-data"}}, "boundary"),
     ],
