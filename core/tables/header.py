@@ -57,9 +57,10 @@ def names_columns(row: Row, figures: list[int]) -> bool:
 
 
 def gives_units(row: Row) -> bool:
-    """Whether a row is like "m², -, (EUR)"."""
+    """Whether a row is like "m², -, (EUR)", or is only dashes."""
     cells = [key for key in map(fold, row) if key not in NOTHINGS]
     units = [
         key for key in cells if key[0] in "([%" or (len(key) < 6 and is_measure(unit_key(key)))
     ]
-    return bool(units) and len(units) >= len(cells) / 2 and not any(map(is_figure, cells))
+    is_marked = bool(units) or any(cell.strip().startswith("-") for cell in row)
+    return is_marked and len(units) >= len(cells) / 2 and not any(map(is_figure, cells))

@@ -23,6 +23,7 @@ CLEAN = {"area": [50, 60, 75, 80], "town": list("ABAB"), "price": [100, 150, 140
         ("House,,Money\n" + HEADER + ROWS, {}),
         ("House,House,Money\n" + HEADER + ROWS, {}),
         ("Report,Sales,Final\n\n" + HEADER + ROWS, {}),
+        (HEADER + "-,,---\n" + ROWS, {"total or note": 1}),
         (HEADER + "m²,-,(EUR)\n" + ROWS, {"total or note": 1}),
         (HEADER + ROWS + "\nBy town\ntown,count,mean\nA,2,120\nB,2,205\n", {"total or note": 4}),
         (" area , town ,price\n \n" + ROWS + ",,\n\n", {}),
