@@ -47,3 +47,8 @@ class OneWriteProtocol(HttpToolsProtocol):
     def on_response_complete(self) -> None:
         self._holding.flush()  # The reply to a HEAD request has no body to wait for.
         super().on_response_complete()
+
+    def send_400_response(self, msg: str) -> None:
+        """The usual cause is a column's name typed into a URL, which curl sends as it is."""
+        remedy = "Percent-encode spaces and non-ASCII text in the URL, as `curl --url-query` does."
+        super().send_400_response(f"{msg} {remedy}")

@@ -42,10 +42,6 @@ class Step(NamedTuple):
     cost: float | None = None
 
 
-class TrainerDiedError(StoreError):
-    pass
-
-
 class Trainer:
     """A fresh interpreter, since `multiprocessing` would run the user's main script again."""
 
@@ -83,12 +79,14 @@ class Trainer:
         with self._process, self._pipe:
             self._process.kill()
 
-    def _died(self) -> TrainerDiedError:
+    def _died(self) -> StoreError:
+        with suppress(subprocess.TimeoutExpired):  # Its pipe closes just before it exits.
+            self._process.wait(5)
         self.kill()
-        return TrainerDiedError(
-            f"The training process died (exit status {self._process.returncode}), most often for "
-            "want of memory. Try again, with fewer rows or more memory."
-        )
+        status, remedy = self._process.returncode, "The service's log may say why. Train again."
+        if status == -signal.SIGKILL:
+            remedy = "It was killed, most often for want of memory. Use fewer rows, or more memory."
+        return StoreError(f"The training process died (exit status {status}). {remedy}")
 
 
 def serve_orders() -> None:

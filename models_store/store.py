@@ -185,5 +185,5 @@ def open_store(location: str) -> Store:
     try:
         from models_store.bucket import Bucket
     except ModuleNotFoundError:
-        raise StoreError("A store in a bucket needs: pip install 'housefit[s3]'") from None
+        raise StoreError("A store in a bucket needs the s3 extra: pip install '.[s3]'") from None
     return Store(location, Bucket(location), bucket_bell(location.rstrip("/")))

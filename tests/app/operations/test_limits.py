@@ -96,3 +96,7 @@ def test_holding_a_head_back_stalls_no_reply(capped):
     assert exchange(capped, head).startswith(b"HTTP/1.1 100")
     reply = capped.client.post("/predict", json={"columns": {"area": [100] * 100_000}})
     assert reply.json()["columns"]["price"] == [pytest.approx(200)] * 100_000
+
+
+def test_a_raw_chinese_url_is_told_the_remedy(capped):
+    assert b"Percent-encode" in exchange(capped, "POST /train?target=总价 HTTP/1.1\n\n")
