@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from core.errors import (
     BusyError,
@@ -135,7 +136,7 @@ def _located(problem: Problem, request: Request) -> Problem:
     return problem._replace(loc=("query" if in_query else "body", *problem.loc))
 
 
-async def handle(request: Request, error: Exception) -> Response:
+def _reply_to(request: Request, error: Exception) -> Response:
     path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
     match error:
         case InputError():
@@ -155,6 +156,16 @@ async def handle(request: Request, error: Exception) -> Response:
     return refuse(path, status, str(error), {"Retry-After": "5"} if status == 429 else None)
 
 
-def handle_errors(app: FastAPI) -> None:
-    for kind in (HousefitError, RequestValidationError, HTTPException, ClientDisconnect):
-        app.add_exception_handler(kind, handle)
+class ErrorHandler:
+    """Answers what any route raises on purpose. Anything else goes on to the guard, as a 500."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await self._app(scope, receive, send)
+        except (HousefitError, RequestValidationError, HTTPException, ClientDisconnect) as error:
+            if scope["type"] != "http":
+                raise
+            await _reply_to(Request(scope), error)(scope, receive, send)

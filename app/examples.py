@@ -1,7 +1,5 @@
 """The live model's fields in OpenAPI, and examples that succeed as they stand."""
 
-from typing import Any
-
 from app.openapi import Json
 from app.replies import JSON
 from core.columns.description import Column
@@ -17,16 +15,18 @@ MADE_UP_SALES = [
         strict=True,
     )
 ]
-MOST_LEVELS = 20  # Named in a field's description.
+MOST_LEVELS = 20  # Shown of one category.
 
 
 def illustrate(document: Json, loaded: Loaded | None) -> None:
     """With no model to show, the examples use the one that the training example makes."""
-    name, version, house, price = EXAMPLE, 1, dict[str, Any](area=88, rooms=2), {"price": 520}
+    name, version = EXAMPLE, 1
+    house: Json = {"area": 88, "rooms": 2}
+    price: Json = {"price": 520}
     if loaded:
         name, version, description = loaded.name, loaded.version, loaded.model.description
-        house = {column.name: column.show(column.typical) for column in description.features}
-        price = _typical(description.target)
+        house = {column.name: _typical(column) for column in description.features}
+        price = {description.target.name: _typical(description.target)}
         document["components"]["schemas"]["House"] |= _house_schema(loaded)
     bodies: dict[str, Json] = {
         "Sales": {"Made-up sales": {"model": EXAMPLE, "rows": MADE_UP_SALES}},
@@ -45,15 +45,16 @@ def illustrate(document: Json, loaded: Loaded | None) -> None:
             _give_bodies(operation, bodies)
 
 
-def _typical(column: Column) -> Json:
-    return {column.name: column.show(column.typical)}
+def _typical(column: Column) -> float | str:
+    """The median, less any rounding error from averaging two values; or the commonest level."""
+    return column.show(float(f"{column.typical:.12g}"))
 
 
 def _name_model(operation: Json, name: str, version: int) -> None:
     for parameter in operation.get("parameters", []):
         if parameter["name"] == "model":
             parameter["example"] = name
-        elif parameter["in"] == "path" and parameter["name"] in ("n", "version"):
+        elif parameter["in"] == "path" and parameter["name"] == "version":
             parameter["example"] = version
 
 
@@ -73,18 +74,14 @@ def _house_schema(loaded: Loaded) -> Json:
 
 
 def _field_schema(column: Column) -> Json:
-    if column.kind == "category":
-        more = ", …" * (len(column.levels) > MOST_LEVELS)
-        seen = f"A category: {', '.join(column.levels[:MOST_LEVELS])}{more}."
-    else:
-        seen = (
-            f"A {column.kind}: {column.show(column.low)} to {column.show(column.high)} in training."
-        )
+    """Levels go among the examples, since a description is rendered as Markdown."""
+    span = f"{column.show(column.low)} to {column.show(column.high)}"
+    seen = f"{len(column.levels):,} levels" if column.kind == "category" else span
     kind = "string" if column.kind in ("category", "date") else "number"
     return {
         "type": kind if column.required else [kind, "null"],
-        "description": seen,
-        "examples": [column.show(column.typical)],
+        "description": f"A {column.kind}: {seen} in training.",
+        "examples": list(column.levels[:MOST_LEVELS]) or [_typical(column)],
     }
 
 

@@ -26,7 +26,7 @@ from models_store.registry import Loaded
 BATCH_CELLS = 32_768  # Read, priced and written at once.
 NUMERIC = ("number", "latitude", "longitude")
 NUMBER = core_schema.float_schema(strict=True, allow_inf_nan=False)
-NUMBERS = SchemaValidator(core_schema.list_schema(NUMBER, fail_fast=True))
+NUMBERS = SchemaValidator(core_schema.tuple_schema([NUMBER], variadic_item_index=0, fail_fast=True))
 TEXT_COST = 30  # Reading a cell of text takes about as long as this many numbers.
 
 Problems = dict[int, list[Problem]]  # By row.
@@ -158,12 +158,12 @@ def schema_of(loaded: Loaded, decimal: str | None, day_first: bool | None) -> Ho
 
 
 def stacked(houses: list[list[float]]) -> Floats:
-    return _array([*chain.from_iterable(houses)]).reshape(len(houses), -1).T.copy()
+    return _array(tuple(chain.from_iterable(houses))).reshape(len(houses), -1).T.copy()
 
 
-def _array(values: list[float]) -> Floats:
+def _array(values: tuple[float, ...]) -> Floats:
     """Three times as fast as `np.array`, which looks at each value twice."""
-    return np.frombuffer(struct.pack(f"{len(values)}d", *values))
+    return np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values))
 
 
 def _cell_schema(column: Column) -> CoreSchema:
@@ -206,7 +206,7 @@ def _cell_problems(error: ValidationError) -> list[Problem]:
 
 def _next_cells(cells: Any, start: int, size: int) -> Any:
     if isinstance(cells, (list, np.ndarray)):
-        return cells[start : start + size]
+        return cells[start : start + size] if start or len(cells) > size else cells
     return list(islice(cells, size))
 
 

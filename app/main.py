@@ -3,8 +3,10 @@
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from fastapi.middleware.asyncexitstack import AsyncExitStackMiddleware
+from starlette.types import ASGIApp
 
-from app.errors import handle_errors, refusals
+from app.errors import ErrorHandler, refusals
 from app.operations import equip, lifespan
 from app.routes import (
     columns,
@@ -19,21 +21,34 @@ from app.routes import (
     train,
     versions,
 )
-from app.routes.predict import predict_route
+from app.routes.predict import PredictRoute
 from app.settings import Settings
 
 ROUTERS = (train, columns, evaluate, metrics, versions, jobs, plots, health, inference, docs, page)
+
+
+class Service(FastAPI):
+    def build_middleware_stack(self) -> ASGIApp:
+        """Guard, error handler, routes.
+
+        FastAPI's own layers for errors, telemetry and body size would find nothing left to do,
+        yet add a tenth to the time of a prediction.
+        """
+        app: ASGIApp = ErrorHandler(AsyncExitStackMiddleware(self.router))
+        for middleware, args, kwargs in reversed(self.user_middleware):
+            app = middleware(app, *args, **kwargs)
+        return app
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
     """Nothing is read or written until the first request or start-up, whichever comes first."""
     settings = settings or Settings()
     _reuse_large_buffers()
-    app = FastAPI(
+    app = Service(
         title="housefit",
         summary="Train on house sales, price houses and read how well the model fits.",
         version=version("housefit"),
-        routes=[predict_route()],  # First, since routes are tried in order.
+        routes=[PredictRoute()],  # First, since routes are tried in order.
         openapi_url=None,  # app.routes.docs serves it, for the live model.
         lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,
@@ -42,7 +57,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     app.state.settings = settings
     equip(app, settings)
-    handle_errors(app)
     for routes in ROUTERS:
         app.include_router(routes.router, responses=refusals(401, 403, 422))
     return app

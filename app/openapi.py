@@ -14,6 +14,7 @@ EXCEL_TYPES = (
     "application/vnd.ms-excel",
 )
 FILE = {"type": "string", "format": "binary"}
+RARE = ("encoding", "decimal", "day_first")  # Options that are listed last.
 CELL = {"type": ["number", "string", "boolean", "null"]}
 
 
@@ -48,7 +49,7 @@ def options_of(schema: type[BaseModel]) -> Json:
         if default not in (None, []):
             option["description"] += f" Default: `{str(default).lower()}`."
         options[name] = choices[0] | {key: option[key] for key in option if key != "title"}
-    return options
+    return dict(sorted(options.items(), key=lambda each: (each[0] != "model", each[0] in RARE)))
 
 
 def reading_its_own(body: str, options: type[BaseModel]) -> Json:

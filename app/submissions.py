@@ -41,7 +41,7 @@ class Submission(NamedTuple):
 
 async def receive_sales(request: Request, schema: type[Schema]) -> tuple[Upload, Schema]:
     """The upload, which the caller must discard, and its options."""
-    upload = await receive_upload(request.scope, request.receive)
+    upload: Upload = await receive_upload(request.scope, request.receive)
     try:
         beside = await run_in_threadpool(_beside_rows, upload) if upload.is_json() else {}
         texts = [*request.query_params.multi_items(), *(upload.fields or ())]

@@ -5,6 +5,7 @@ Sixteen houses cost `Model.price` little more than one, and none of them waits f
 
 import asyncio
 from collections.abc import Hashable
+from itertools import cycle
 from threading import get_ident
 
 import orjson
@@ -17,6 +18,8 @@ from models_store.registry import Loaded
 
 
 class Tick:
+    last_size = 0  # Of the latest to be priced.
+
     def __init__(self, pricer: Pricer) -> None:
         self.pricer = pricer
         self.houses: list[list[float]] = []
@@ -24,11 +27,12 @@ class Tick:
 
     def price(self) -> None:
         prices, named = self.pricer.price(Batch(stacked(self.houses), {})), self.pricer.named
-        self.problems = prices.problems
+        self.problems, Tick.last_size = prices.problems, len(self.houses)
         self.replies = [orjson.dumps(each | named) for each in predictions(prices)]
 
 
 _gathering: dict[Hashable, Tick] = {}
+_probes = cycle([True, False, False, False])  # While houses come alone, few wait for company.
 
 
 async def price_with_others(
@@ -39,12 +43,15 @@ async def price_with_others(
     tick = _gathering.get(key) or Tick(Pricer(loaded, options, monitor))
     place = len(tick.houses)
     tick.houses.append(tick.pricer.schema.house(sent))
-    _gathering[key] = tick
-    try:
-        await asyncio.sleep(0)
-    finally:
-        if _gathering.get(key) is tick:
-            del _gathering[key]
+    if place or Tick.last_size > 1 or next(_probes):
+        _gathering[key] = tick
+        try:
+            await asyncio.sleep(0)
+            if 2 * len(tick.houses) < Tick.last_size and not tick.replies:
+                await asyncio.sleep(0)  # Or stragglers would stay a turn apart for good.
+        finally:
+            if _gathering.get(key) is tick:
+                del _gathering[key]
     if not tick.replies:
         tick.price()
     if place in tick.problems:

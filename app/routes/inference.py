@@ -79,8 +79,10 @@ async def live_version(registry: RegistryDep, model: ModelName) -> Loaded:
     return await load(registry, model)
 
 
-async def numbered_version(registry: RegistryDep, model: ModelName, n: VersionNumber) -> Loaded:
-    return await load(registry, model, n)
+async def numbered_version(
+    registry: RegistryDep, model: ModelName, version: VersionNumber
+) -> Loaded:
+    return await load(registry, model, version)
 
 
 def _add_model_routes(path: str, subject: str, find: Callable[..., Awaitable[Loaded]]) -> None:
@@ -119,7 +121,7 @@ def _add_model_routes(path: str, subject: str, find: Callable[..., Awaitable[Loa
 
 
 _add_model_routes("/models/{model}", "model", live_version)
-_add_model_routes("/models/{model}/versions/{n}", "version", numbered_version)
+_add_model_routes("/models/{model}/versions/{version}", "version", numbered_version)
 
 
 def _metadata(loaded: Loaded) -> ModelMetadata:

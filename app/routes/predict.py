@@ -11,6 +11,7 @@ from typing import Any
 from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
+from starlette.routing import Match
 from starlette.types import Receive, Scope, Send
 
 from app import json_slices
@@ -109,22 +110,28 @@ def _query_options(query: bytes) -> PredictOptions:
     return read_options(PredictOptions, QueryParams(query).multi_items())
 
 
-def predict_route() -> APIRoute:
+class PredictRoute(APIRoute):
     """FastAPI routes to it and describes it, but does not wrap it."""
-    files = {media_type: {"schema": FILE} for media_type in FILE_TYPES}
-    route = APIRoute(
-        "/predict",
-        lambda: None,
-        methods=["POST"],
-        name="predict",
-        operation_id="predict",
-        tags=["Training and pricing"],
-        description="Price one house, a list, columns or a file. The reply takes the same form. "
-        "A file comes back with its prices added, unless `Accept` asks for another format.",
-        response_model=PricedHouse | PricedRows | PricedColumns,
-        response_description="The prices.",
-        responses={200: {"content": files}} | refusals(401, 403, 404, 413, 422, 503),
-        openapi_extra=reading_its_own("Houses", PredictOptions),
-    )
-    route.app = predict
-    return route
+
+    def __init__(self) -> None:
+        files = {media_type: {"schema": FILE} for media_type in FILE_TYPES}
+        super().__init__(
+            "/predict",
+            lambda: None,  # No arguments for FastAPI to read: `self.app` takes its place.
+            methods=["POST"],
+            name="predict",
+            operation_id="predict",
+            tags=["Training and pricing"],
+            description="Price one house, a list, columns or a file. The reply takes the same "
+            "form. A file comes back with its prices added; `Accept` can ask for another format.",
+            response_model=PricedHouse | PricedRows | PricedColumns,
+            response_description="The prices.",
+            responses={200: {"content": files}} | refusals(401, 403, 404, 413, 422, 503),
+            openapi_extra=reading_its_own("Houses", PredictOptions),
+        )
+        self.app = predict
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        if scope["path"] == self.path and scope.get("method") == "POST":  # Spares a regex.
+            return Match.FULL, {"route": self}
+        return super().matches(scope)
