@@ -36,7 +36,7 @@ def figure(value: float | str | None, style: str = "") -> str:
         return "–"
     if isinstance(value, str):
         return value
-    return format(value, style or (",.0f" if 1e4 <= abs(value) < 1e15 else ".6g"))
+    return format(value, style or (",.0f" if 1e4 <= abs(value) < 1e15 else ",.6g"))
 
 
 def headline(report: "Summary") -> str:
@@ -88,6 +88,6 @@ def coefficients_of(report: "Summary") -> Grid:
 
 def features_of(report: "Report") -> Grid:
     return [["Column", "Understood as", "Least", "Typical", "Greatest"]] + [
-        [each.name, each.kind, *map(figure, (each.low, each.typical, each.high))]
+        [each.name, each.kind, *(figure(x, ".8g") for x in (each.low, each.typical, each.high))]
         for each in report.features
     ]

@@ -58,8 +58,10 @@ $("#house").onsubmit = attempt("#house", async () => {
     element("ul", { className: "warnings" }, items(warnings)),
     element("h3", {}, "What drove the price"),
     reasons({ ...reply, ...reply.predictions[0] }));
+  $("#answer").className = "";
   $("#answer").scrollIntoView({ block: "nearest" });
 });
+$("#house").oninput = () => { $("#answer").className = "outdated"; };
 
 const priceFile = attempt("#batch", async () => {
   $("#download").textContent = `Pricing ${file.name}…`;

@@ -3,7 +3,7 @@ import { call } from "./api.js";
 import { $, count, element, items, leftOut, money, percent, ratio } from "./dom.js";
 
 const PLOTS = {
-  "actual-vs-predicted": "Each dot is a sale. The nearer the diagonal, the better it was priced.",
+  "actual-vs-predicted": "Each dot is a sale. The nearer the diagonal, the better it was priced. This R² may count more sales than the one above.",
   residuals: "The errors should lie evenly on both sides of the line, at every price.",
   map: "What the same house would cost in each place. The dots are sales.",
   cost: "The error that gradient descent lowered, step by step.",
@@ -40,20 +40,25 @@ export function showResult({ model, version, live, kind, target, rows, ignored, 
   ].filter(Boolean)));
 }
 
-export function showPlots({ model, version, features }) {
+let drawing;
+
+export async function showPlots({ model, version, features }) {
+  drawing?.abort();
+  const { signal } = drawing = new AbortController();
   const kinds = features.map(({ kind }) => kind);
   const located = kinds.includes("latitude") && kinds.includes("longitude");
-  const withLine = kinds.length === 1 && kinds[0] !== "category";
+  const wide = { effects: kinds.length > 2, "actual-vs-predicted": kinds.length === 1 && kinds[0] !== "category" };
+  const frames = Object.keys(PLOTS).filter((name) => located || name !== "map")
+    .map((name) => [name, element("div", { className: "frame" }, "Drawing…")]);
   for (const image of $("#figures").querySelectorAll("img")) URL.revokeObjectURL(image.src);
-  $("#figures").replaceChildren(...Object.keys(PLOTS).filter((name) => located || name !== "map").map((name) => {
-    const wide = name === "effects" ? kinds.length > 2 : name === "actual-vs-predicted" && withLine;
-    const frame = element("div", { className: "frame" }, "Drawing…");
-    // An <img> cannot send the key, so the image is fetched for it.
-    call(`plots/${name}.svg`, { query: { model, version } })
-      .then((response) => response.blob())
-      .then((image) => frame.replaceChildren(
-        element("img", { src: URL.createObjectURL(image), alt: `Plot: ${name.replaceAll("-", " ")}` })))
-      .catch(({ message }) => frame.replaceChildren(message));
-    return element("figure", { className: wide ? "wide" : name }, frame, element("figcaption", {}, PLOTS[name]));
-  }));
+  $("#figures").replaceChildren(...frames.map(([name, frame]) =>
+    element("figure", { className: wide[name] ? "wide" : "" }, frame, element("figcaption", {}, PLOTS[name]))));
+
+  // Fetched, since an <img> cannot send the key; in turn, to leave connections free for pricing.
+  for (const [name, frame] of frames) {
+    const alt = `Plot: ${name.replaceAll("-", " ")}`;
+    frame.replaceChildren(await call(`plots/${name}.svg`, { query: { model, version }, signal })
+      .then(async (response) => element("img", { src: URL.createObjectURL(await response.blob()), alt }))
+      .catch(({ message }) => message));
+  }
 }

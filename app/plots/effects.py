@@ -23,10 +23,7 @@ class Effect(NamedTuple):
     column: Column
     values: Floats
     prices: Floats
-
-    @property
-    def swing(self) -> float:
-        return float(np.ptp(self.prices))
+    strength: float  # How far it moves the price, on average over the sales.
 
 
 def vary(model: Model, changes: dict[int, Floats]) -> Floats:
@@ -40,7 +37,7 @@ def vary(model: Model, changes: dict[int, Floats]) -> Floats:
 
 def effects(model: Model) -> Figure:
     places = range(len(model.description.features))
-    ranked = sorted((_effect(model, place) for place in places), key=lambda each: -each.swing)
+    ranked = sorted((_effect(model, place) for place in places), key=lambda each: -each.strength)
     curves, others = ranked[:MOST_CURVES], ranked[MOST_CURVES:][:MOST_BARS]
     across = min(len(curves), ACROSS)
     rows = math.ceil(len(curves) / across)
@@ -55,7 +52,7 @@ def effects(model: Model) -> Figure:
         draw(axes, effect, label(target, 20))
     if others:
         shown = "the other" if len(ranked) <= MOST_CURVES + MOST_BARS else "the next"
-        title = f"How far {shown} {len(others)} of {len(ranked)} features move it"
+        title = f"How far {shown} {len(others)} of {len(ranked)} features move it, on average"
         parts[1].suptitle(title, x=0.01, ha="left")
         _bars(list(parts[1].subplots(1, ACROSS, sharex=True)), others, label(target, 14))
     return figure
@@ -97,19 +94,25 @@ def price_map(model: Model) -> Figure:
 def _effect(model: Model, place: int) -> Effect:
     """A feature over its commonest levels, or over its range less any far outliers."""
     column, cuts = model.description.features[place], model.profile.edges[place]
+    counts = model.profile.expected.reshape(len(model.profile.edges), -1)[place]
     if column.kind == "category":
         common = cuts.reshape(-1, 2).mean(axis=1)  # The profile cuts on both sides of each.
-        values = common if len(common) else np.array([column.typical])
-    elif len(cuts) > 2:  # The cuts are deciles.
-        span = cuts[-1] - cuts[0]
-        values = np.linspace(max(column.low, cuts[0] - span), min(column.high, cuts[-1] + span))
+        values = usual = common if len(common) else np.array([column.typical])
+        counts = counts[1:]  # The first bin holds the other levels.
     else:
-        values = np.linspace(column.low, column.high)
-    return Effect(column, values, vary(model, {place: values}))
+        span = np.ptp(cuts) if len(cuts) > 2 else np.inf  # The cuts are deciles.
+        low = max(column.low, cuts.min(initial=column.high) - span)
+        high = min(column.high, cuts.max(initial=column.low) + span)
+        ends = np.array([low, *cuts, high])
+        values, usual = np.linspace(low, high), (ends[:-1] + ends[1:]) / 2
+    prices = vary(model, {place: np.concatenate([values, usual])})
+    prices, usual_prices = np.split(prices, [len(values)])
+    shares = counts[: len(usual)] / max(counts[: len(usual)].sum(), 1)
+    return Effect(column, values, prices, shares @ np.abs(usual_prices - shares @ usual_prices))
 
 
 def _curve(axes: Axes, effect: Effect, target: str) -> None:
-    column, values, prices = effect
+    column, values, prices, _ = effect
     axes.plot(values, prices, color=TEAL, linewidth=2)
     axes.plot(column.typical, np.interp(column.typical, values, prices), "o", color=AMBER)
     measure(axes.xaxis, label(column.name), column, ticks=4)
@@ -134,8 +137,8 @@ def _bars(panels: list[Axes], others: list[Effect], target: str) -> None:
     for place, axes in enumerate(panels):
         group = others[place * each :][:each]
         names = [label(effect.column.name, 18) for effect in group]
-        axes.barh(range(len(group)), [effect.swing for effect in group], color=TEAL)
+        axes.barh(range(len(group)), [effect.strength for effect in group], color=TEAL)
         axes.set_yticks(range(len(group)), names, size="small")
         axes.set(ylim=(each - 0.4, -0.6), visible=bool(group))
         axes.grid(False, axis="y")
-        measure(axes.xaxis, f"Swing in {target}", ticks=3)
+        measure(axes.xaxis, f"Change in {target}", ticks=3)

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 from app.plots.effects import vary
-from app.plots.style import AMBER, TEAL, label, measure, scatter
+from app.plots.style import AMBER, TEAL, amount, label, measure, scatter
 from core.model import Model
 from core.sales import Floats
 
@@ -19,7 +19,12 @@ def cost(model: Model) -> Figure:
     axes.plot(steps, costs, color=TEAL, marker="o" if len(costs) < 40 else "", markersize=4)
     if costs.max() > 100 * costs.min() > 0:
         axes.set_yscale("log")
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    if len(costs) > 100 and costs[len(costs) // 50] - costs[-1] < 0.05 * np.ptp(costs):
+        axes.set_xscale("symlog", linthresh=1, linscale=0.3)  # Else the descent is only a cliff.
+        axes.set_xlim(left=0)
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_formatter(amount)
     axes.set_xlabel("Iteration")
     measure(axes.yaxis, "Cost")
     outcome = "Converged at" if fit.converged else "Not converged by"
@@ -38,13 +43,13 @@ def actual_vs_predicted(model: Model) -> Figure:
         axes = figure.subplots()
     both = np.concatenate([evidence.actual, evidence.predicted])
     scatter(axes, evidence.predicted, evidence.actual)
-    ends = [both.min(), both.max()]
+    ends = [evidence.predicted.min(), evidence.predicted.max()]
     axes.plot(ends, ends, color=AMBER, label="Predicted = actual")
     _spread_out(axes, "xy", both)
     measure(axes.xaxis, f"Predicted {label(model.report.target)}")
     measure(axes.yaxis, f"Actual {label(model.report.target)}")
     r2 = "undefined" if evidence.r2 is None else f"= {evidence.r2:.3f}"
-    axes.set_title(f"Actual against predicted: R² {r2}")
+    axes.set_title(f"Actual against predicted, unseen sales: R² {r2}")
     axes.legend(loc="upper left")
     return figure
 

@@ -35,6 +35,8 @@ def settings() -> dict[Any, Any]:
         "figure.constrained_layout.use": True,
         "figure.constrained_layout.h_pad": 0.07,
         "figure.constrained_layout.w_pad": 0.07,
+        "figure.titlesize": "medium",
+        "figure.titleweight": "bold",
         "axes.axisbelow": True,
         "axes.edgecolor": "#b9c2c0",
         "axes.grid": True,
@@ -54,15 +56,18 @@ def settings() -> dict[Any, Any]:
 def label(name: str, width: int = 28) -> str:
     """One printable line, as XML requires, cut to `width`. A Chinese character counts double."""
     line = "".join(each if each.isprintable() else " " for each in name)
-    return line if cell_len(line) <= width else set_cell_size(line, width - 1).rstrip() + "…"
+    if cell_len(line) <= width:
+        return line
+    end = set_cell_size(line[::-1], width // 3)[::-1]  # Long names often differ only there.
+    return f"{set_cell_size(line, width - width // 3 - 1).rstrip()}…{end.lstrip()}"
 
 
 def amount(value: float, _position: float | None = None) -> str:
     """1250000 as 1.25M. A year keeps its four digits."""
     for least, unit, suffix in ((1e12, 1, ""), (1e9, 1e9, "B"), (1e6, 1e6, "M"), (1e4, 1e3, "k")):
         if abs(value) >= least:
-            return f"{value / unit:.6g}{suffix}"
-    return f"{value:.6g}"
+            return f"{value / unit:.10g}{suffix}"
+    return f"{value:.10g}"
 
 
 def measure(axis: Axis, title: str, column: Column | None = None, ticks: int = 7) -> None:

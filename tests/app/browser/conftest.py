@@ -3,6 +3,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.servers import running_server
+
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -24,6 +26,13 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
+@pytest.fixture(scope="session")
+def locked(tmp_path_factory):
+    store = tmp_path_factory.mktemp("store")
+    with running_server(store, api_key="writer", read_key="reader", demo=True) as server:
+        yield server
+
+
 @pytest.fixture
 def errors():
     """What the browser complained of. A test that provokes a complaint takes it out."""
@@ -36,7 +45,7 @@ def errors():
 def page(browser, errors):
     """A page whose console errors and outside requests fail the test."""
     own = ("http://127.0.0.1:", "blob:", "data:", "file:")
-    with browser.new_context() as context:
+    with browser.new_context(reduced_motion="reduce") as context:
         context.set_default_timeout(PATIENCE_MS)
         context.on("console", lambda said: said.type == "error" and errors.append(said.text))
         context.on("weberror", lambda raised: errors.append(raised.error))

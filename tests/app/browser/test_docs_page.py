@@ -1,8 +1,9 @@
 import json
+import statistics
 
 import pytest
-from playwright.sync_api import expect
 
+from tests.markets import flats
 from tests.servers import running_server
 
 
@@ -17,22 +18,25 @@ def try_it_out(page, method, path):
     return status, json.loads(answer.locator(".highlight-code code").inner_text())
 
 
-@pytest.mark.parametrize("key", [None, "secret"])
-def test_the_examples_succeed_as_they_stand(page, tmp_path, key):
-    with running_server(tmp_path, demo=True, api_key=key or "") as server:
+def test_the_examples_succeed_as_they_stand(page, tmp_path):
+    with running_server(tmp_path) as server:
+        server.client.post("/train", json={"rows": flats()}).raise_for_status()
         page.goto(f"{server.url}/docs")
-        if key:
-            page.get_by_role("button", name="Authorize").first.click()
-            page.locator(".auth-container input").fill(key)
-            with page.expect_response("**/openapi.json"):  # Now with the model's fields.
-                page.locator(".auth-container button[type=submit]").click()
-            page.locator(".close-modal").click()
-        expect(page.locator(".opblock").first).to_be_visible()
-
         status, priced = try_it_out(page, "post", "/predict")
-        assert status == 200
-        assert priced["low"] < priced["price"] < priced["high"]
+        area = statistics.median(flat["area"] for flat in flats())
+        assert (status, priced["price"]) == (200, pytest.approx(20 + 3 * area, rel=0.02))
         status, trained = try_it_out(page, "post", "/train")
         assert (status, trained["model"]) == (201, "example")
         status, metrics = try_it_out(page, "get", "/metrics")
-        assert (status, metrics["version"]) == (200, 0)
+        assert (status, metrics["version"]) == (200, 1)
+
+
+def test_the_models_example_appears_once_a_key_is_given(page, locked):
+    page.goto(f"{locked.url}/docs")
+    page.locator(".auth-wrapper .authorize").click()
+    page.locator(".auth-container input").fill("reader")
+    with page.expect_response("**/openapi.json*"):
+        page.locator(".auth-container button[type=submit]").click()
+    page.locator(".close-modal").click()
+    status, priced = try_it_out(page, "post", "/predict")
+    assert (status, priced["version"]) == (200, 0)

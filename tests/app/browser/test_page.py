@@ -3,7 +3,6 @@ import os
 import re
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.markets import as_csv, city_sales, flats
@@ -11,13 +10,6 @@ from tests.servers import running_server
 
 MARKUP = "<img src=x onerror=alert(1)>"
 WRITER = {"Authorization": "Bearer writer"}
-
-
-@pytest.fixture(scope="module")
-def locked(tmp_path_factory):
-    store = tmp_path_factory.mktemp("store")
-    with running_server(store, api_key="writer", read_key="reader", demo=True) as server:
-        yield server
 
 
 def sales_file(folder):
@@ -35,7 +27,9 @@ def choose(page, label, text, encoding="utf-8"):
 
 
 def press(page, name):
-    page.get_by_role("button", name=name, exact=True).press("Enter")
+    button = page.get_by_role("button", name=name, exact=True)
+    expect(button).to_be_enabled()
+    button.press("Enter")
 
 
 def unlock(page, key):
@@ -85,11 +79,14 @@ def test_an_analyst_goes_from_an_empty_store_to_prices_and_a_rollback(page, tmp_
         assert all(float(row["predicted_price"]) > 0 for row in rows)
 
         choose(page, "Train on your sales", as_csv(flats()))
+        expect(page.get_by_role("checkbox", name="area", exact=True)).to_be_checked()
         press(page, "Train")
         expect(page.locator("#shown")).to_contain_text("version 2")
         for button, live in (("Roll back to version 1", 1), ("Make live: version 2", 2)):
             press(page, button)
-            expect(page.locator("#shown")).to_contain_text(re.compile(rf"version {live}.* live$"))
+            expect(page.locator("#shown")).to_contain_text(
+                re.compile(rf"version {live} .*sales live$")
+            )
             assert server.client.get("/metrics").json()["version"] == live
 
         press(page, "View: version 1")
@@ -141,7 +138,7 @@ def test_a_cancelled_training_saves_nothing(page, locked):
     page.goto(locked.url)
     unlock(page, "writer")
     expect(page.get_by_label("Train on your sales")).to_be_visible()
-    choose(page, "Train on your sales", as_csv(city_sales(20_000)))
+    choose(page, "Train on your sales", as_csv(city_sales(3000)))
     page.get_by_label("Save as model").fill("cancelled")
     with page.expect_response(lambda reply: reply.request.method == "DELETE") as cancelled:
         press(page, "Train")
