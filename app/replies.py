@@ -17,7 +17,6 @@ FILE_TYPES = (
 ONE_WRITE = 1024**2  # Bytes.
 QUALITY = re.compile(r";\s*q=([01](?:\.[0-9]*)?)")
 
-Pieces = Sequence[bytes | memoryview]
 Headers = Sequence[tuple[bytes, bytes]]
 
 
@@ -31,7 +30,9 @@ def preferred(accept: bytes) -> str | None:
     return max((each for each in ranks if ranks[each]), key=ranks.__getitem__, default=None)
 
 
-async def send_pieces(send: Send, pieces: Pieces, media_type: str, headers: Headers = ()) -> None:
+async def send_pieces(
+    send: Send, pieces: list[bytes], media_type: str, headers: Headers = ()
+) -> None:
     """A large body goes out in steps, at the client's pace, so other requests get their turn."""
     size = sum(map(len, pieces))
     headers = [(b"content-type", media_type.encode()), (b"content-length", b"%d" % size), *headers]
@@ -40,7 +41,7 @@ async def send_pieces(send: Send, pieces: Pieces, media_type: str, headers: Head
         return await send({"type": "http.response.body", "body": b"".join(pieces)})
     for piece in pieces:
         for start in range(0, len(piece), ONE_WRITE):
-            body = bytes(piece[start : start + ONE_WRITE])
+            body = piece[start : start + ONE_WRITE]
             await send({"type": "http.response.body", "body": body, "more_body": True})
             await asyncio.sleep(0)
     return await send({"type": "http.response.body"})
@@ -49,7 +50,7 @@ async def send_pieces(send: Send, pieces: Pieces, media_type: str, headers: Head
 class PiecesResponse(Response):
     """`send_pieces` for an ordinary route."""
 
-    def __init__(self, pieces: Pieces, media_type: str, headers: Headers = ()) -> None:
+    def __init__(self, pieces: list[bytes], media_type: str, headers: Headers = ()) -> None:
         super().__init__()
         self._pieces, self._media_type, self._more_headers = pieces, media_type, headers
 

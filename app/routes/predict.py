@@ -20,7 +20,7 @@ from app.errors import refusals
 from app.openapi import FILE, reading_its_own
 from app.parameters import read_options
 from app.predictions import PredictOptions, PricedColumns, PricedHouse, PricedRows, Pricer
-from app.replies import FILE_TYPES, JSON, Headers, Pieces, preferred, send_pieces
+from app.replies import FILE_TYPES, JSON, Headers, preferred, send_pieces
 from app.ticks import price_with_others
 from app.uploads import Upload, receive_upload
 
@@ -66,7 +66,7 @@ def _price_many(pricer: Pricer, houses: Any) -> list[bytes]:
     return json_slices.dump(pricer.as_rows(pricer.price_all(pricer.schema.rows(houses))))
 
 
-async def _price_file(scope: Scope, upload: Upload) -> tuple[Pieces, str, Headers]:
+async def _price_file(scope: Scope, upload: Upload) -> tuple[list[bytes], str, Headers]:
     wanted = preferred(dict(scope["headers"]).get(b"accept", b""))
     pricer = await _pricer(scope, upload.fields or (), {})
     pieces, media_type = await run_in_threadpool(_price_table, pricer, upload, wanted)
@@ -76,7 +76,7 @@ async def _price_file(scope: Scope, upload: Upload) -> tuple[Pieces, str, Header
     return pieces, media_type, named
 
 
-def _price_table(pricer: Pricer, upload: Upload, wanted: str | None) -> tuple[Pieces, str]:
+def _price_table(pricer: Pricer, upload: Upload, wanted: str | None) -> tuple[list[bytes], str]:
     from core.pricing import price_table, write_prices  # A worker loads pyarrow only on demand.
 
     options = pricer.options

@@ -83,6 +83,11 @@ def test_every_door_gives_the_same_price(http, count):
         np.testing.assert_allclose(prices, doors["CSV"], rtol=1e-12, err_msg=door)
 
 
+def test_a_priced_file_names_its_version(http):
+    headers = http.post(URL, content=csv(town_sales(3))).headers
+    assert (headers["housefit-model"], headers["housefit-version"]) == ("town", "1")
+
+
 def test_simultaneous_requests_each_get_their_own_answer(http):
     houses = [HOUSE | {"area": -1 if area % 5 == 0 else area} for area in range(40, 200)]
     expected = http.post(URL + "&on_error=skip", json=houses).json()["predictions"]
