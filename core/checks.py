@@ -1,10 +1,8 @@
 """Which houses are refused and which are priced with a warning, the same through every door."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from core.columns.description import Column
+from core.columns.description import Column, Description
 from core.errors import Problem
 from core.sales import UNSEEN, Flags, Floats
 
@@ -38,11 +36,11 @@ class Findings:
 
 
 class Checks:
-    def __init__(self, columns: Sequence[Column]) -> None:
-        self._columns = columns
+    def __init__(self, description: Description) -> None:
+        self._description = description
         bounds = [
             (0, len(column.levels)) if column.kind == "category" else (column.low, column.high)
-            for column in columns
+            for column in description.features
         ]
         self._low, self._high = np.array(bounds, float).T[:, :, None]
 
@@ -51,9 +49,10 @@ class Checks:
         usual = (houses >= self._low) & (houses <= self._high)
         if usual.all():
             return houses
+        self._description.blank_null_island(houses)
         sent = houses
         for place in (~usual.all(axis=1)).nonzero()[0].tolist():
-            column, values = self._columns[place], sent[place]
+            column, values = self._description.features[place], sent[place]
             blank = np.isnan(values)
             blanks = np.count_nonzero(blank)
             if blanks:

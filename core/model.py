@@ -68,7 +68,6 @@ class Model:
         self, houses: Floats, *, level: float = 0.9, impute: bool = False, explain: bool = False
     ) -> Prices:
         """Check and price houses of shape (features, houses)."""
-        self.description.blank_null_island(houses)
         sent, findings = houses, Findings(houses.shape[1], self.notices)
         houses = self._checks.inspect(houses, findings, impute=impute)
         if findings.problems:
@@ -90,7 +89,7 @@ class Model:
 
     @cached_property
     def _checks(self) -> Checks:
-        return Checks(self.description.features)
+        return Checks(self.description)
 
     def _doubt_prices(self, prices: Prices, houses: Floats, findings: Findings) -> None:
         if self.description.target.low > 0:
