@@ -1,0 +1,192 @@
+"""Errors, ranges and training time on real markets, through the API with default options.
+
+The folder holds NAME.train.csv and NAME.test.csv for each market, each with a `price` column.
+An optional peers.json gives {NAME: {"lightgbm": …, "catboost": …}}, as 100 × the mean absolute
+log error on the test file.
+"""
+
+import argparse
+import io
+import json
+import time
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.figures import heading, line
+from benchmarks.sales import market_sales, written
+from benchmarks.servers import Request, Server, housefit
+
+LIVING_AREAS = ["Gr_Liv_Area", "sqft_living", "building_area"]
+BOOSTING = {
+    "learning_rate": 0.03,
+    "feature_fraction": 0.5,
+    "bagging_fraction": 0.8,
+    "bagging_freq": 1,
+    "metric": "l1",
+    "verbose": -1,
+}
+LOSSES = [{"objective": "l2"}, {"objective": "huber", "alpha": 0.1}]
+SMOOTHINGS = [{}, {"cat_smooth": 1, "cat_l2": 1, "min_data_per_group": 5}]
+
+
+class Result(NamedTuple):
+    name: str
+    error: float  # 100 × the mean absolute log error, as are the peers'.
+    peers: dict[str, float]
+    covered: np.ndarray  # By the 90% range, in order of predicted price.
+    holdout_mdape: float
+    test_mdape: float
+    risen: float | None  # The share of prices that 10% more living area raises.
+    seconds: float
+    tuning_seconds: float | None
+
+    @property
+    def ratio(self) -> float | None:
+        return self.error / min(self.peers.values()) if self.peers else None
+
+    def __str__(self) -> str:
+        thirds = min(third.mean() for third in np.array_split(self.covered, 3))
+        return line(
+            self.name,
+            f"{len(self.covered):,}",
+            f"{self.error:.2f}",
+            *(shown(self.peers.get(peer), ".2f") for peer in ("lightgbm", "catboost")),
+            shown(self.ratio, ".3f"),
+            f"{self.covered.mean():.1%}",
+            f"{thirds:.1%}",
+            f"{self.holdout_mdape:.2%} / {self.test_mdape:.2%}",
+            shown(self.risen, ".1%"),
+            f"{self.seconds:.1f} s",
+            shown(self.tuning_seconds, ".1f", " s"),
+        )
+
+
+def shown(figure: float | None, form: str, unit: str = "") -> str:
+    return "" if figure is None else format(figure, form) + unit
+
+
+def log_error(predicted: Any, actual: Any) -> float:
+    floor = actual.min() / 10  # Only a linear model can fall below it.
+    return 100 * float(np.abs(np.log(np.maximum(predicted, floor) / actual)).mean())
+
+
+def priced(server: Server, name: str, houses: pd.DataFrame) -> pd.DataFrame:
+    request = Request(
+        f"/predict?model={name}&missing=impute", written(houses, "to_csv"), "text/csv"
+    )
+    return pd.read_csv(io.BytesIO(server.send(request).content))
+
+
+def assess(server: Server, path: Path, peers: dict[str, float], options: Any) -> Result:
+    name = path.name.removesuffix(".train.csv")
+    test_path = path.with_name(f"{name}.test.csv")
+    start = time.perf_counter()
+    reply = server.send(Request(f"/train?model={name}", path.read_bytes(), "text/csv")).json()
+    seconds = time.perf_counter() - start
+
+    houses = pd.read_csv(test_path, dtype=str, keep_default_na=False)  # Cells as they are written.
+    actual, prices = houses.pop("price").astype(float), priced(server, name, houses)
+    predicted, risen, tuning = prices["predicted_price"], None, None
+    for area in houses.columns.intersection(options.area)[:1]:
+        larger = houses.assign(**{area: 1.1 * pd.to_numeric(houses[area], errors="coerce")})
+        risen = float((priced(server, name, larger)["predicted_price"] > predicted).mean())
+    if options.tune:
+        error, tuning = tune_lightgbm(pd.read_csv(path), pd.read_csv(test_path), reply["features"])
+        peers = peers | {"lightgbm": min(error, peers.get("lightgbm", error))}
+    covered = actual.between(prices["predicted_low"], prices["predicted_high"]).to_numpy()
+    return Result(
+        name,
+        log_error(predicted, actual),
+        {peer: peers[peer] for peer in ("lightgbm", "catboost") if peer in peers},
+        covered[np.argsort(predicted.to_numpy())],
+        reply["metrics"]["holdout"]["mdape"],
+        float((predicted / actual - 1).abs().median()),
+        risen,
+        seconds,
+        tuning,
+    )
+
+
+def tune_lightgbm(
+    train: pd.DataFrame, test: pd.DataFrame, features: list[dict[str, Any]]
+) -> tuple[float, float]:
+    """The test error, and the seconds to try each setting on the last 15% and refit the best."""
+    import lightgbm
+
+    inputs = boosting_inputs(pd.concat([train, test], ignore_index=True), features)
+    known, unknown, target = inputs[: len(train)], inputs[len(train) :], np.log(train["price"])
+    smoothings = SMOOTHINGS if (inputs.dtypes == "category").any() else [{}]
+    start, split, trials = time.perf_counter(), int(0.85 * len(train)), []
+    for leaves, loss, smoothing in product((7, 31, 127), LOSSES, smoothings):
+        settings = BOOSTING | {"num_leaves": leaves} | loss | smoothing
+        first = lightgbm.Dataset(known[:split], target[:split])
+        last = first.create_valid(known[split:], target[split:])
+        stop = lightgbm.early_stopping(100, verbose=False)
+        trial = lightgbm.train(settings, first, 5_000, [last], callbacks=[stop])
+        trials.append((trial.best_score["valid_0"]["l1"], trial.best_iteration, settings))
+    _, rounds, settings = min(trials, key=lambda trial: trial[0])
+    booster = lightgbm.train(settings, lightgbm.Dataset(known, target), rounds)
+    seconds = time.perf_counter() - start
+    return log_error(np.exp(booster.predict(unknown)), test["price"]), seconds
+
+
+def boosting_inputs(sales: pd.DataFrame, features: list[dict[str, Any]]) -> pd.DataFrame:
+    """The columns that housefit used, and the coordinates turned through several angles."""
+    inputs, place = [], {}
+    for feature in features:
+        values, kind = sales[feature["name"]], feature["kind"]
+        if kind == "date":
+            values = (pd.to_datetime(values) - pd.Timestamp(0)).dt.days
+        is_number = kind != "category" and pd.api.types.is_numeric_dtype(values)
+        inputs.append(values if is_number else values.astype("category"))
+        place[kind] = values
+    if {"latitude", "longitude"} <= place.keys():
+        for angle in np.radians([22.5, 45, 67.5, 112.5, 135, 157.5]):
+            inputs.append(place["latitude"] * np.cos(angle) + place["longitude"] * np.sin(angle))
+    return pd.concat(inputs, axis=1, ignore_index=True)
+
+
+def summary(results: list[Result]) -> str:
+    ratios = [result.ratio for result in results if result.ratio]
+    covered = np.concatenate([result.covered for result in results])
+    seconds = sum(result.seconds for result in results)
+    tuning = sum(result.tuning_seconds or 0 for result in results)
+    mean = f"**{np.exp(np.log(ratios).mean()):.3f}**" if ratios else ""
+    cells = [f"{len(covered):,}", "", "", "", mean, f"{covered.mean():.1%}", "", "", ""]
+    slower = f"{tuning:.1f} s ({tuning / seconds:.1f}×)" if tuning else ""
+    return line("All (ratio: geometric mean)", *cells, f"{seconds:.1f} s", slower)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument(
+        "--tune",
+        action="store_true",
+        help="also tune LightGBM and time it; its error counts where it is below peers.json's",
+    )
+    parser.add_argument("--area", nargs="+", default=LIVING_AREAS, help="names of the living area")
+    options = parser.parse_args()
+    paths, peers_path = sorted(options.folder.glob("*.train.csv")), options.folder / "peers.json"
+    if not paths:
+        parser.error(f"{options.folder} holds no NAME.train.csv")
+    peers = json.loads(peers_path.read_text()) if peers_path.exists() else {}
+    errors = ["Market", "Test sales", "housefit", "LightGBM", "CatBoost", "Ratio to the better"]
+    checks = ["90% range covers", "Its worst third", "MdAPE, holdout / test", "Rise with area"]
+    print(heading(*errors, *checks, "Training", "LightGBM tuning"))
+    results = []
+    with housefit() as server:
+        server.send(Request.parquet("/train", market_sales(300)))  # Starts the training process.
+        for path in paths:
+            known = peers.get(path.name.removesuffix(".train.csv"), {})
+            results.append(assess(server, path, known, options))
+            print(results[-1], flush=True)
+    print(summary(results))
+
+
+if __name__ == "__main__":
+    main()

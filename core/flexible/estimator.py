@@ -1,0 +1,86 @@
+"""The fitted flexible model, which prices one house or a million by the same few array steps."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from core.estimator import Estimate, Kind
+from core.flexible.cells import Cells, Term
+from core.flexible.curves import Curves
+from core.flexible.design import Design, Rows, Signals
+from core.flexible.explaining import log_contributions
+from core.flexible.kernel import Kernel
+from core.flexible.scaler import Scaler
+from core.flexible.spread import Spread
+from core.sales import Floats
+
+AT_ONCE = 512  # Houses whose rows of X fit in the processor's cache.
+LARGEST_LOG = 680.0  # Leaves a price's range room below overflow.
+
+
+@dataclass(frozen=True)
+class FlexibleEstimator:
+    kind: ClassVar[Kind] = "flexible"
+
+    design: Design
+    theta: Floats
+    spread: Spread
+    names: list[str]  # Of the terms.
+
+    def estimate(self, houses: Floats) -> Estimate:
+        if houses.shape[1] > AT_ONCE:
+            prices, spreads, remote = zip(*map(self.estimate, batches(houses)), strict=True)
+            far = None if remote[0] is None else np.concatenate(remote)
+            return Estimate(np.concatenate(prices), np.concatenate(spreads), far)
+        rows = self.design.rows(houses)
+        price = np.exp(self._log_price(rows))
+        return Estimate(price, self.spread.of(houses, rows), self.spread.remote(rows))
+
+    def explain(self, houses: Floats) -> tuple[float, Floats]:
+        """Each column gets the share of price - base that it has of log(price / base)."""
+        design, pieces = self.design, []
+        plain = design.kernel.likeness(np.zeros((len(design.mix), 1)))[0]
+        intercept = self.theta[design.intercept]
+        base = np.clip(intercept + plain @ self._kernel_theta, -LARGEST_LOG, LARGEST_LOG)
+        for rows in map(design.rows, batches(houses)):
+            rise = self._log_price(rows) - base
+            rate = np.divide(np.expm1(rise), rise, out=np.ones_like(rise), where=rise != 0)
+            pieces.append(log_contributions(design, self.theta, rows, rise) * rate * np.exp(base))
+        return float(np.exp(base)), np.concatenate(pieces, axis=1)
+
+    def theta_by_term(self) -> dict[str, list[float]]:
+        pieces = np.split(self.theta, self.design.starts[1:])
+        return {name: piece.tolist() for name, piece in zip(self.names, pieces, strict=True)}
+
+    def to_plain(self) -> dict[str, Any]:
+        plain = asdict(self)
+        plain["design"]["cells"]["terms"] = [term._asdict() for term in self.design.cells.terms]
+        design: dict[str, Any] = plain.pop("design")
+        return plain | design
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        terms = [Term(**term) for term in plain["cells"]["terms"]]
+        design = Design(
+            Scaler(**plain["scaler"]),
+            Curves(**plain["curves"]),
+            Cells(**plain["cells"] | {"terms": terms}),
+            Signals(**plain["signals"]),
+            Kernel(**plain["kernel"]),
+        )
+        return cls(design, plain["theta"], Spread(**plain["spread"]), plain["names"])
+
+    @property
+    def _kernel_theta(self) -> Floats:
+        return self.theta[self.design.starts[-1] :]
+
+    def _log_price(self, rows: Rows) -> Floats:
+        total = (self.theta.take(rows.places) * rows.value).sum(axis=0)
+        total += self.design.kernel.likeness(rows.signals) @ self._kernel_theta
+        held: Floats = np.minimum(np.maximum(total, -LARGEST_LOG), LARGEST_LOG)
+        return held
+
+
+def batches(houses: Floats) -> list[Floats]:
+    return [houses[:, start : start + AT_ONCE] for start in range(0, houses.shape[1] or 1, AT_ONCE)]

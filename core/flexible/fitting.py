@@ -1,0 +1,113 @@
+"""Fitting the flexible model: terms and penalties from a sample, then theta from every sale."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from core.columns.description import Column
+from core.descent import Descent, conjugate_descent
+from core.flexible.design import Design
+from core.flexible.estimator import FlexibleEstimator
+from core.flexible.plan import Piece, Plan, make_plan
+from core.flexible.spread import Spread
+from core.flexible.widening import widen
+from core.partitions import LocalPartitions, Partitions
+from core.sales import Floats, Sales
+
+# The most sales, and the most values, that each sample may hold.
+TO_TUNE, VALUES_TO_TUNE = 32_000, 2_000_000
+FOR_CELLS, VALUES_FOR_CELLS = 100_000, 6_000_000
+FOR_MEANS = 4_000
+TOLERANCE, ITERATIONS = 0.05, 60  # From a start that is already close.
+
+_LIBRARIES = ThreadpoolController()
+
+
+def fit_flexible(
+    columns: Sequence[Column],
+    sample: Sales,
+    sales: Partitions[Sales],
+    report_cost: Callable[[float], None],
+) -> tuple[FlexibleEstimator, Descent]:
+    """Fit `sales`, of which `sample` is in memory. A cost is half a mean squared log error."""
+    few = _in_order(sample.sample(min(TO_TUNE, VALUES_TO_TUNE // len(columns))))
+    # The products are too small to share out, and their rounding would depend on the cores.
+    with _LIBRARIES.limit(limits=1, user_api="blas"):
+        plan, piece = make_plan(columns, few, report_cost)
+        pieces: Partitions[Piece]
+        if len(few) < len(sample) or len(few) < sales.sum(len):
+            more = sample.sample(min(FOR_CELLS, VALUES_FOR_CELLS // len(columns)))
+            plan, pieces, support = widen(plan, columns, few, more, sales)
+        else:
+            pieces, support = LocalPartitions([piece]), piece.block.support(piece.weights)
+        descent = _descend(plan, pieces)
+        estimator = _estimator(plan, columns, descent.theta, support, few.houses[:, :FOR_MEANS])
+    report_cost(descent.costs[-1])
+    return estimator, replace(descent, theta=estimator.theta)
+
+
+def _in_order(sales: Sales) -> Sales:
+    """Random numbers are dealt out by row, so the rows need an order of their own."""
+    content = np.sort(np.nan_to_num(np.arcsinh(sales.houses)), axis=0).sum(axis=0)
+    return sales.take(np.lexsort([content, sales.price, sales.draw]))
+
+
+def _descend(plan: Plan, pieces: Partitions[Piece]) -> Descent:
+    """Minimise Σ weight·(X·theta - target)² + Σ penalty·coefficient².
+
+    The costs begin with that of one price for all, and then that of the plan's own fit.
+    """
+    prior, start = plan.tuned.prior, plan.tuned.coefficients
+    penalties, first = plan.tuned.noise / prior.each_variance(), prior.shaped(start)
+
+    def survey(piece: Piece) -> Floats:
+        block, weights = piece.block.unpacked(), piece.weights
+        errors = block.times(first) - piece.target
+        totals = [weights @ piece.target**2, weights @ errors**2, weights.sum()]
+        return np.append(block.back(weights * errors), totals)
+
+    def bend(direction: Floats) -> Floats:
+        theta = prior.shaped(direction)
+        back = pieces.sum(lambda piece: piece.block.unpacked().there_and_back(theta, piece.weights))
+        return prior.shaped(back, transposed=True) + penalties * direction
+
+    sums = pieces.sum(survey)
+    at_zero, at_start, weight = sums[-3:].tolist()
+    descent = conjugate_descent(
+        start,
+        (at_start + float(penalties @ start**2)) / 2,
+        prior.shaped(sums[:-3], transposed=True) + penalties * start,
+        bend,
+        plan.tuned.curvature.inverse(penalties, np.float64),
+        tolerance=TOLERANCE,
+        iterations=ITERATIONS,
+    )
+    costs = [max(at_zero / 2, descent.costs[0]), *descent.costs]
+    return replace(descent, costs=[cost * plan.units.unit**2 / weight for cost in costs])
+
+
+def _estimator(
+    plan: Plan, columns: Sequence[Column], coefficients: Floats, support: Floats, houses: Floats
+) -> FlexibleEstimator:
+    """The fit in units of log price."""
+    design, prior, unit = plan.design, plan.tuned.prior, plan.units.unit
+    rows, split, curves = design.rows(houses), design.starts[-1], len(design.curves.knots)
+    shaped = prior.shaped(coefficients) * unit
+    theta = np.append(design.centred(shaped[:split], rows), plan.shapes @ shaped[split:])
+    theta[design.intercept] += plan.units.centre
+    noise, variances = plan.tuned.noise**0.5 * unit, prior.each_variance()[:split] * unit**2
+    # A number that is filled in leaves its whole effect in doubt.
+    sizes = design.effects(theta, rows)[:curves].var(axis=1) + noise**2 / 100
+    variances[: design.starts[curves]] = np.repeat(sizes, np.diff(design.curves.starts))
+    spread = Spread.learn(design, rows, noise, plan.noise_slopes, variances, support[:split])
+    return FlexibleEstimator(design, theta, spread, _names(design, columns))
+
+
+def _names(design: Design, columns: Sequence[Column]) -> list[str]:
+    names = [columns[place].name for place in design.scaler.places]
+    names += [*(term.name for term in design.cells.terms), "likeness"]
+    uses = Counter(names)
+    return [name if uses[name] == 1 else f"{name} (term {at})" for at, name in enumerate(names)]

@@ -1,0 +1,71 @@
+"""Numbers on a common scale, on which a straight line is already a fair model of log price."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.columns.description import Column
+from core.sales import Flags, Floats
+
+Ints = NDArray[np.int64]
+
+HUGE = 1e100  # Values are held within it, so that no sum or square of them overflows.
+
+
+class Scaled(NamedTuple):
+    held: Floats  # (columns, houses): as given, but numbers are held within their range.
+    numbers: Floats  # (numbers, houses): mean 0 and deviation 1 in training; a blank is typical.
+    blank: Flags  # (numbers, houses)
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """scaled = (asinh((x - origin) / width) - mean) / deviation.
+
+    For a measure, the origin is 0 and the width small, which makes this a logarithm that can
+    take zeros. For a date, a coordinate or a signed number it is a line with tamed tails.
+    """
+
+    places: Ints  # (numbers,): the columns that are not categories.
+    low: Floats  # (columns, 1)
+    high: Floats
+    typical: Floats  # (numbers, 1), as are the rest.
+    origin: Floats
+    width: Floats
+    mean: Floats
+    deviation: Floats
+
+    @classmethod
+    def learn(cls, columns: Sequence[Column], order: Sequence[int], houses: Floats) -> Self:
+        places = np.array([at for at in order if columns[at].kind != "category"], np.int64)
+        learned = [_learn_number(houses[at], columns[at].kind == "number") for at in places]
+        least, most, *rest = np.array(learned).reshape(-1, 7).T[:, :, None].copy()
+        low, high = np.full((len(columns), 1), -HUGE), np.full((len(columns), 1), HUGE)
+        low[places], high[places] = least, most
+        return cls(places, low, high, *rest)
+
+    def scale(self, houses: Floats) -> Scaled:
+        held = np.minimum(np.maximum(houses, self.low), self.high)
+        numbers = held.take(self.places, axis=0)
+        blank = np.isnan(numbers)
+        warped = np.arcsinh((np.where(blank, self.typical, numbers) - self.origin) / self.width)
+        return Scaled(held, (warped - self.mean) / self.deviation, blank)
+
+
+def _learn_number(values: Floats, may_be_measure: bool) -> tuple[float, ...]:
+    known = np.sort(values[~np.isnan(values)]).clip(-HUGE, HUGE)
+    if not len(known):
+        known = np.zeros(1)
+    low, lower, typical, upper, high = known[np.arange(5) * (len(known) - 1) // 4]
+    if may_be_measure and low >= 0 and high > 0:
+        positive = known[known > 0]
+        origin, width = 0.0, low / 10 if low else 0.6 * positive[len(positive) // 2]
+    else:
+        origin, width = typical, 3 * (upper - lower) or high - low
+    width = max(width, 1 / HUGE)
+    warped = np.arcsinh((known - origin) / width)
+    deviation = warped.std() if warped[-1] - warped[0] > 1e-9 else 1.0
+    return low, high, typical, origin, width, warped.mean(), deviation
