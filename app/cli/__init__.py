@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that `--help` does not wait for numpy or FastAPI.
 """
 
+import io
 import sys
 
 from typer import Typer
@@ -24,6 +25,8 @@ cli.add_typer(models.cli, name="models")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a name's characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(cli(prog_name="housefit", standalone_mode=False))
     except Exception as error:

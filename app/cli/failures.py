@@ -34,7 +34,7 @@ def explain(error: Exception) -> tuple[str, int]:
         case TyperException(message=text) if text.startswith("Usage:"):  # No command was given.
             return text, 2
         case TyperException():
-            text, code = f"{error.format_message()} See --help.", 2
+            text, code = f"{error.format_message()} (See --help.)", 2
         case InputError(problems=problems):
             said = [problem.msg for problem in problems]
             if len(said) > MOST_PROBLEMS + 1:
@@ -51,6 +51,8 @@ def explain(error: Exception) -> tuple[str, int]:
                 raise error
             first = error.errors()[0]
             flag = f"--{first['loc'][0]}: ".replace("_", "-") if first["loc"] else ""
+            if flag and error.title == "Settings":  # It may have come from either.
+                flag = f"HOUSEFIT_{str(first['loc'][0]).upper()} or its flag: "
             text, code = flag + first["msg"].removeprefix("Value error, "), 2
     return f"housefit: {printable(in_flags(text))}", code
 

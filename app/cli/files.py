@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.errors import InputError
+from core.limits import MAX_BYTES
 
 if TYPE_CHECKING:
     from core.tables.table import Table
@@ -19,7 +20,8 @@ STANDARD = "-"  # Standard input or output.
 def is_one_table(sources: Sequence[str]) -> bool:
     """Whether to read the input whole, as the API does, or else in partitions."""
     path = Path(sources[0])
-    return len(sources) == 1 and (sources[0] == STANDARD or (path.exists() and not path.is_dir()))
+    fits = path.exists() and not path.is_dir() and path.stat().st_size <= MAX_BYTES
+    return len(sources) == 1 and (sources[0] == STANDARD or fits)
 
 
 def read_one(source: str, encoding: str | None) -> "Table":

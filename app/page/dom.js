@@ -23,8 +23,10 @@ export const attempt = (part, action) => async (event) => {
     await action(event);
   } catch ({ message }) {
     error.textContent = message;
-    // The remedy for a misread file is among these choices.
-    if (/(encoding|decimal|day_first)=/.test(message)) $(`${part} details`)?.setAttribute("open", "");
+    const remedies = /(encoding|decimal|day_first)=/.test(message) && $(`${part} details`);
+    if (!remedies) return;
+    remedies.open = true;
+    error.append("\nYou can choose that here, under “How the file is written”.");
   }
 };
 

@@ -27,6 +27,7 @@ export function showHouseForm({ model, version, features }) {
   fields = features.map((feature, place) => [feature.name, ...control(feature, place)]);
   $("#fields").replaceChildren(...fields.map((parts) => element("label", {}, parts)));
   for (const part of document.querySelectorAll("#answer, #download, #price .error")) part.replaceChildren();
+  $("#batch details").open = false;
 }
 
 /** From the base to the price, by the largest contributions and the sum of the rest. */

@@ -3,9 +3,9 @@ import { call } from "./api.js";
 import { $, count, element, items, leftOut, money, percent, ratio } from "./dom.js";
 
 const PLOTS = {
-  "actual-vs-predicted": "Each dot is a sale. The nearer the diagonal, the better it was priced. This R² may count more sales than the one above.",
-  residuals: "The errors should lie evenly on both sides of the line, at every price.",
+  "actual-vs-predicted": "The nearer the diagonal, the better a sale was priced. This R² may count more sales than the one above.",
   map: "What the same house would cost in each place. The dots are sales.",
+  residuals: "The errors should lie evenly on both sides of the line, at every price.",
   cost: "The error that gradient descent lowered, step by step.",
   effects: "The strongest features come first. The orange dot is the typical house.",
 };

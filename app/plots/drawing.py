@@ -20,8 +20,8 @@ def figures(model: Model) -> dict[PlotName, Figure]:
     located = {"latitude", "longitude"} <= {column.kind for column in model.description.features}
     return {
         "actual-vs-predicted": actual_vs_predicted(model),
-        "residuals": residuals(model),
         **({"map": price_map(model)} if located else {}),
+        "residuals": residuals(model),
         "cost": cost(model),
         "effects": effects(model),
     }

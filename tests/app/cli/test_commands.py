@@ -3,6 +3,7 @@ import csv
 import inspect
 import json
 import re
+import sys
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -86,7 +87,7 @@ def test_versions_are_listed_promoted_rolled_back_and_deleted(housefit):
         ("models promote 7", 4, "`housefit models`"),
         ("models delete 1", 5, "is live"),
         ("models rollback", 5, "no earlier"),
-        ("serve --port 99999", 2, "--port"),
+        ("serve --port 99999", 2, "HOUSEFIT_PORT"),
     ],
 )
 def test_a_failure_is_one_line_and_an_exit_code(housefit, line, code, said):
@@ -124,6 +125,12 @@ def test_names_are_neither_markup_nor_escapes(housefit):
     refused = housefit("predict houses.csv")
     for text in (trained.out, refused.err):
         assert r"[bold]a[/red]\x1b[2J:house:" in text
+
+
+def test_a_terminal_that_lacks_the_characters_still_gets_the_result(housefit):
+    sys.stdout.reconfigure(encoding="ascii")
+    trained = housefit("train -", stdin=as_csv(flats(area="面积")))
+    assert (trained.code, r"\u9762\u79ef" in trained.out) == (0, True)
 
 
 def test_the_report_is_one_file_in_which_names_stay_text(housefit):
