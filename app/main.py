@@ -2,12 +2,13 @@
 
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.middleware.asyncexitstack import AsyncExitStackMiddleware
 from starlette.types import ASGIApp
 
 from app.errors import ErrorHandler, refusals
-from app.operations import equip, lifespan
+from app.intake.parameters import refuse_undeclared
+from app.operations.wiring import equip, lifespan
 from app.routes import (
     columns,
     docs,
@@ -24,7 +25,7 @@ from app.routes import (
 from app.routes.predict import PredictRoute
 from app.settings import Settings
 
-ROUTERS = (train, columns, evaluate, metrics, versions, jobs, plots, health, inference, docs, page)
+WITH_OPTIONS = (train, columns, evaluate, metrics, versions, jobs, plots, inference)
 
 
 class Service(FastAPI):
@@ -57,8 +58,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     app.state.settings = settings
     equip(app, settings)
-    for routes in ROUTERS:
-        app.include_router(routes.router, responses=refusals(401, 403, 422))
+    for routes in (*WITH_OPTIONS, health, docs, page):
+        checks = [Depends(refuse_undeclared)] if routes in WITH_OPTIONS else []
+        app.include_router(routes.router, dependencies=checks, responses=refusals(401, 403, 422))
     return app
 
 

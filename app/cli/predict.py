@@ -92,7 +92,7 @@ def predict(
     elif out == STANDARD and sys.stdout.isatty():
         _show(table, prices)
     else:
-        write(write_prices(table, prices, media_type)[0], out, files)
+        write(write_prices(table, prices, media_type, options["skip"])[0], out, files)
     if out != STANDARD:
         print(f"Wrote {len(table):,} rows.", file=sys.stderr)
     if prices.problems:
@@ -111,7 +111,7 @@ def _media_type(out: str, as_json: bool) -> str | None:
 def _as_json(prices: "Prices", named: dict[str, Any]) -> bytes:
     import orjson
 
-    from app.predictions import predictions
+    from app.pricing.predictions import predictions
 
     return orjson.dumps({"predictions": predictions(prices), **named}) + b"\n"
 

@@ -24,7 +24,7 @@ def serve(
     Each flag falls back on its setting: --store on HOUSEFIT_STORE, and so on.
     """
     flags = {name: value for name, value in locals().items() if value is not None}
-    from app import serving
+    from app.operations import serving
     from app.settings import Settings
 
     serving.serve(Settings(**flags))

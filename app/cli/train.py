@@ -62,7 +62,7 @@ def train(
 ) -> None:
     """Train on sales, and save the next version."""
     given = {name: value for name, value in locals().items() if value is not None}
-    from app.training import train_and_save
+    from app.training.saving import train_and_save
     from core.options import Options
     from core.training import run
 

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from app.errors import refusals
-from app.submissions import SALES_BODY, SubmissionDep
+from app.intake.submissions import SALES_BODY, SubmissionDep
 from core.errors import InputError
 from core.report import FeatureDetail, Ignored, Record, Rows
 

@@ -11,11 +11,11 @@ from fastapi.responses import FileResponse, JSONResponse
 
 from app.dependencies import ModelName, RegistryDep, StoreDep
 from app.errors import InferenceError
-from app.examples import illustrate
-from app.openapi import Json, body_schemas, reference, schemas_of
+from app.intake.submissions import TrainOptions
+from app.openapi.bodies import Json, body_schemas, reference, schemas_of
+from app.openapi.examples import illustrate
+from app.pricing.tensors import InferenceRequest
 from app.replies import JSON
-from app.submissions import TrainOptions
-from app.tensors import InferenceRequest
 from core.errors import NotFoundError, StoreError
 from models_store.names import DEFAULT
 from models_store.registry import Loaded, Registry

@@ -5,11 +5,11 @@ from starlette.concurrency import run_in_threadpool
 
 from app.dependencies import RegistryDep, load
 from app.errors import refusals
-from app.openapi import reading_its_own
-from app.parameters import ReadingOptions
-from app.predictions import Named
-from app.submissions import receive_sales
-from app.uploads import Upload
+from app.intake.parameters import ReadingOptions
+from app.intake.submissions import receive_sales
+from app.intake.uploads import Upload
+from app.openapi.bodies import reading_its_own
+from app.pricing.predictions import Named
 from core.report import Evaluation
 from models_store.registry import Loaded
 

@@ -8,7 +8,7 @@ from starlette.concurrency import run_in_threadpool
 
 from app.dependencies import RegistryDep
 from app.errors import refusals
-from app.logs import log
+from app.operations.logs import log
 from core.errors import StoreError
 
 router = APIRouter(tags=["Monitoring"])

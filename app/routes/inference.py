@@ -7,17 +7,16 @@ from fastapi import APIRouter, Depends, Header, Request, Response
 from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
-from app import json_slices
 from app.dependencies import ModelName, RegistryDep, VersionNumber, load
 from app.errors import refusals
-from app.houses import NUMERIC
-from app.monitoring import Monitor
-from app.openapi import FILE, reference
-from app.parameters import read_options
-from app.predictions import PredictOptions, Pricer
-from app.replies import JSON, PiecesResponse
-from app.routes import health
-from app.tensors import (
+from app.intake import json_slices
+from app.intake.parameters import read_options
+from app.intake.uploads import Upload, receive_upload
+from app.openapi.bodies import FILE, reference
+from app.operations.monitoring import Monitor
+from app.pricing.houses import NUMERIC
+from app.pricing.predictions import PredictOptions, Pricer
+from app.pricing.tensors import (
     HEADER_LENGTH,
     OUTPUTS,
     InferenceResponse,
@@ -25,7 +24,8 @@ from app.tensors import (
     read_request,
     write_output,
 )
-from app.uploads import Upload, receive_upload
+from app.replies import JSON, PiecesResponse
+from app.routes import health
 from core.model import Prices
 from models_store.registry import Loaded
 

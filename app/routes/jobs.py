@@ -5,8 +5,8 @@ from typing import Annotated, cast
 from fastapi import APIRouter, Depends, Request
 
 from app.errors import refusals
-from app.job_records import JobStatus
-from app.jobs import Jobs
+from app.training.jobs import Jobs
+from app.training.records import JobStatus
 
 router = APIRouter(prefix="/jobs", tags=["Jobs"], responses=refusals(404, 503))
 

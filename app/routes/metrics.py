@@ -48,7 +48,9 @@ def read_metrics(
     """A version's fit, scores and drift. A Prometheus scraper gets the whole service's metrics."""
     accept, state = request.headers.get("accept", "").lower(), request.app.state
     if SCRAPER.search(accept) or ("text/plain" in accept and "json" not in accept):
-        from app.exporter import Exporter  # Loaded by the first scrape, to keep start-up short.
+        from app.operations.exporter import (
+            Exporter,  # Loaded by the first scrape, to keep start-up short.
+        )
 
         content, media_type = Exporter(state.store, registry, state.monitor).scrape(accept)
         return Response(content, media_type=media_type)

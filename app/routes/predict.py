@@ -14,15 +14,15 @@ from starlette.datastructures import QueryParams
 from starlette.routing import Match
 from starlette.types import Receive, Scope, Send
 
-from app import json_slices
 from app.dependencies import load
 from app.errors import refusals
-from app.openapi import FILE, reading_its_own
-from app.parameters import read_options
-from app.predictions import PredictOptions, PricedColumns, PricedHouse, PricedRows, Pricer
+from app.intake import json_slices
+from app.intake.parameters import read_options
+from app.intake.uploads import Upload, receive_upload
+from app.openapi.bodies import FILE, reading_its_own
+from app.pricing.predictions import PredictOptions, PricedColumns, PricedHouse, PricedRows, Pricer
+from app.pricing.ticks import price_with_others
 from app.replies import FILE_TYPES, JSON, Headers, preferred, send_pieces
-from app.ticks import price_with_others
-from app.uploads import Upload, receive_upload
 
 
 async def predict(scope: Scope, receive: Receive, send: Send) -> None:
@@ -88,7 +88,7 @@ def _price_table(pricer: Pricer, upload: Upload, wanted: str | None) -> tuple[li
     pricer.observe(prices)
     if wanted == JSON:
         return json_slices.dump(pricer.as_rows([prices])), JSON
-    body, media_type = write_prices(table, prices, wanted)
+    body, media_type = write_prices(table, prices, wanted, skip)
     return [body], media_type
 
 

@@ -6,12 +6,12 @@ from fastapi import APIRouter, Header, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.errors import refusals
-from app.job_records import JobStatus
+from app.intake.submissions import SALES_BODY, TrainOptions, receive_sales
 from app.replies import JSON
 from app.routes.jobs import JobsDep
-from app.submissions import SALES_BODY, TrainOptions, receive_sales
-from app.trainer import Order
-from app.training import Trained
+from app.training.records import JobStatus
+from app.training.saving import Trained
+from app.training.trainer import Order
 
 ACCEPTED = {"model": JobStatus, "description": "Queued. `Location` names the job."}
 

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from app.cli.train import train
-from app.submissions import TrainOptions
+from app.intake.submissions import TrainOptions
 from tests.markets import as_csv, flats
 
 

@@ -7,9 +7,9 @@ import os
 import httpx
 import pytest
 
-from app import serving
-from app.logs import JsonFormatter, log
 from app.main import create_app
+from app.operations import serving
+from app.operations.logs import JsonFormatter, log
 from app.settings import Settings
 from core.errors import InputError
 from tests.servers import running_server

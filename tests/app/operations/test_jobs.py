@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from app.job_records import SAVE, JobRecords, JobStatus
-from app.scratch import sweep
+from app.operations.scratch import sweep
+from app.training.records import SAVE, JobRecords, JobStatus
 from core.errors import ConflictError, NotFoundError
 from models_store.objects import Disk
 from tests.servers import eventually, running_server
@@ -19,7 +19,7 @@ def trainers(server):
     listing = ["ps", "-A", "-ww", "-o", "pid=,pgid=,args="]
     rows = map(str.split, subprocess.check_output(listing, text=True).splitlines())
     group = str(server.process.pid)
-    return [int(row[0]) for row in rows if row[1] == group and "app.trainer;" in row]
+    return [int(row[0]) for row in rows if row[1] == group and "app.training.trainer;" in row]
 
 
 def submit(client, per_m2=2, **params):
@@ -146,7 +146,7 @@ def test_saving_and_cancelling_exclude_each_other(tmp_path):
 def test_a_silent_job_has_failed_and_may_no_longer_save(tmp_path, monkeypatch):
     records, job = JobRecords(Disk(tmp_path)), JobStatus(model="m")
     records.write(job)
-    monkeypatch.setattr("app.job_records.SILENCE_SECONDS", 0)
+    monkeypatch.setattr("app.training.records.SILENCE_SECONDS", 0)
     assert records.read(job.id).status == "failed"
     assert not records.settle(job.id, SAVE)
 
@@ -164,7 +164,8 @@ def test_old_records_are_removed(tmp_path):
 
 def test_only_a_dead_process_has_its_uploads_swept():
     spool = (
-        "from app.scratch import own_folder as f; (f() / 'x').touch(); print(f() / 'x'); input()"
+        "from app.operations.scratch import own_folder as f;"
+        "(f() / 'x').touch(); print(f() / 'x'); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-u", "-c", spool], text=True, **pipes) as worker:

@@ -112,3 +112,18 @@ def test_respond_async_gives_a_job(http):
     assert reply.status_code == 202
     result = eventually(lambda: http.get(reply.headers["location"]).json()["result"])
     assert (result["model"], result["version"]) == ("later", 1)
+
+
+@pytest.mark.parametrize(
+    "request_line",
+    [
+        "GET /metrics?modle=town",
+        "GET /plots/cost.svg?modle=town",
+        "POST /models/town/rollback?to=1",
+    ],
+)
+def test_no_route_passes_over_a_misspelt_option(http, request_line):
+    reply = http.request(*request_line.split())
+
+    assert reply.status_code == 422
+    assert "No option is called" in reply.text

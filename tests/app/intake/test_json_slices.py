@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app import json_slices
+from app.intake import json_slices
 from core.errors import InputError, TooLargeError
 
 TEXT = st.text('ab",\\[]{}:é', max_size=6)

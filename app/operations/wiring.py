@@ -8,12 +8,12 @@ from fastapi import FastAPI
 from starlette.concurrency import run_in_threadpool
 from threadpoolctl import threadpool_limits
 
-from app.guard import Guard
-from app.jobs import Jobs
-from app.logs import configure_logs
-from app.monitoring import Monitor
-from app.scratch import sweep
+from app.operations.guard import Guard
+from app.operations.logs import configure_logs
+from app.operations.monitoring import Monitor
+from app.operations.scratch import sweep
 from app.settings import Settings
+from app.training.jobs import Jobs
 from core.errors import StoreError
 from models_store.registry import Registry
 from models_store.store import open_store

@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.scratch import join_folder
+from app.operations.scratch import join_folder
 from core.drift import Counts
 from core.errors import StoreError
 from core.sales import Floats

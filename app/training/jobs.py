@@ -7,11 +7,11 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 
-from app.job_records import SAVE, JobRecords, JobStatus
-from app.logs import log
+from app.operations.logs import log
 from app.settings import Settings
-from app.trainer import SAVING, Order, Step, Trainer
-from app.training import Trained
+from app.training.records import SAVE, JobRecords, JobStatus
+from app.training.saving import Trained
+from app.training.trainer import SAVING, Order, Step, Trainer
 from core.errors import BusyError, HousefitError, StoreError, TooLargeError
 from models_store.store import Store
 

@@ -1,6 +1,6 @@
 """The live model's fields in OpenAPI, and examples that succeed as they stand."""
 
-from app.openapi import Json
+from app.openapi.bodies import Json
 from app.replies import JSON
 from core.columns.description import Column
 from models_store.registry import Loaded

@@ -19,8 +19,8 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope
 
+from app.operations.scratch import own_folder
 from app.replies import JSON
-from app.scratch import own_folder
 from core.errors import InputError, StoreError, TooLargeError
 from core.limits import MAX_BYTES
 

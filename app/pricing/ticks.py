@@ -10,9 +10,9 @@ from threading import get_ident
 
 import orjson
 
-from app.houses import Batch, stacked
-from app.monitoring import Monitor
-from app.predictions import PredictOptions, Pricer, predictions
+from app.operations.monitoring import Monitor
+from app.pricing.houses import Batch, stacked
+from app.pricing.predictions import PredictOptions, Pricer, predictions
 from core.errors import InputError
 from models_store.registry import Loaded
 

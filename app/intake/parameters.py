@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
+from fastapi import Request
 from pydantic import BaseModel, Field, ValidationError
 
 from app.dependencies import ModelName, VersionNumber
@@ -32,7 +33,7 @@ def nearest(name: str, known: Mapping[str, str]) -> str:
     """Advice on a wrong name. `known` gives each name to show, by the key to compare with."""
     if close := get_close_matches(name[:200], known, n=1):
         return f"Did you mean '{known[close[0]]}'?"
-    return f"Use one of: {', '.join(known.values())}."
+    return f"Use one of: {', '.join(known.values())}." if known else "Leave it out."
 
 
 def read_options(
@@ -45,7 +46,7 @@ def read_options(
     for name, value in (values or {}).items():
         given += _gathered(schema, [(name, value)]) if isinstance(value, str) else [(name, value)]
     merged = dict(given)
-    _refuse_unknown(schema, merged)
+    _refuse_unknown(schema.model_fields, merged)
     options = _validated(schema, merged)
     for name, value in given:
         if value != merged[name] and _validated(schema, merged | {name: value}) != options:
@@ -76,8 +77,17 @@ def _list_options(schema: type[BaseModel]) -> dict[str, str]:
     }
 
 
-def _refuse_unknown(schema: type[BaseModel], given: Iterable[str]) -> None:
-    known = {name: name for name in schema.model_fields}
+async def refuse_undeclared(request: Request) -> None:
+    """FastAPI would pass over a misspelt query parameter, and answer for the default model."""
+    if request.query_params:
+        route = request.app.openapi()["paths"].get(request.scope["route"].path_format, {})
+        declared = route.get(request.method.lower(), {}).get("parameters", [])
+        names = [each["name"] for each in declared if each["in"] == "query"]
+        _refuse_unknown(names, request.query_params)
+
+
+def _refuse_unknown(names: Iterable[str], given: Iterable[str]) -> None:
+    known = {name: name for name in names}
     if unknown := [name for name in given if name not in known][:MAX_PROBLEMS]:
         raise InputError(
             *(

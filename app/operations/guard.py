@@ -12,10 +12,10 @@ from time import perf_counter
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.access import Access, Denial, Headers
 from app.errors import refuse
-from app.logs import log
-from app.monitoring import Monitor
+from app.operations.access import Access, Denial, Headers
+from app.operations.logs import log
+from app.operations.monitoring import Monitor
 from app.settings import Settings
 
 OPEN = re.compile(r"/|/(health|ready|access|openapi\.json|docs)|/(docs|page|v2/health)/.*")

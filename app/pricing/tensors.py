@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, Field, NonNegativeInt, SkipValidation, ValidationError
 
-from app import json_slices
 from app.errors import problems_of
+from app.intake import json_slices
 from core.errors import InputError, Problem
 from core.limits import MAX_COLUMNS
 from core.sales import Floats

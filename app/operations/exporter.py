@@ -8,7 +8,7 @@ from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.exposition import choose_encoder
 
-from app.monitoring import LATENCY_BOUNDS, Monitor, Tally
+from app.operations.monitoring import LATENCY_BOUNDS, Monitor, Tally
 from core.errors import NotFoundError, StoreError
 from core.report import Metrics
 from models_store.journal import DamagedStepError

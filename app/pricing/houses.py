@@ -17,7 +17,7 @@ import numpy as np
 from pydantic_core import CoreSchema, SchemaValidator, ValidationError, core_schema
 
 from app.errors import MAX_PROBLEMS
-from app.parameters import nearest
+from app.intake.parameters import nearest
 from core.columns.description import Column, Description, fold
 from core.errors import InputError, Problem
 from core.sales import Floats

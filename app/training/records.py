@@ -12,8 +12,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from app.scratch import is_abandoned, own_folder
-from app.training import Trained
+from app.operations.scratch import is_abandoned, own_folder
+from app.training.saving import Trained
 from core.errors import ConflictError, NotFoundError, StoreError
 from core.report import Record
 from models_store.objects import Objects
@@ -79,9 +79,8 @@ class JobRecords:
         if job.status == "cancelled" or (not job.is_over and self.settle(job_id, CANCEL)):
             return job.changed(status="cancelled")
         state = job.status if job.is_over else "finished its fit"
-        raise ConflictError(
-            f"The job has {state}, so it cannot be cancelled. To undo a version, roll back."
-        )
+        remedy = "Train again." if job.status == "failed" else "To undo a version, roll back."
+        raise ConflictError(f"The job has {state}, so it cannot be cancelled. {remedy}")
 
     def settle(self, job_id: str, verdict: bytes) -> bool:
         """Give a verdict, and say whether it stands."""

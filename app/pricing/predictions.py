@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.errors import MAX_PROBLEMS
-from app.houses import Batch, schema_of
-from app.json_slices import SlicedList
-from app.monitoring import Monitor
-from app.parameters import ReadingOptions
+from app.intake.json_slices import SlicedList
+from app.intake.parameters import ReadingOptions
+from app.operations.monitoring import Monitor
+from app.pricing.houses import Batch, schema_of
 from core.errors import InputError, Problem, TooLargeError
 from core.limits import MAX_ROWS
 from core.model import Prices

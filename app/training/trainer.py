@@ -14,16 +14,16 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import NamedTuple, cast
 
-from app.logs import configure_logs, log
-from app.training import Trained, train_and_save
-from app.uploads import Upload
+from app.intake.uploads import Upload
+from app.operations.logs import configure_logs, log
+from app.training.saving import Trained, train_and_save
 from core.errors import HousefitError, StoreError, TooLargeError
 from core.model import Model
 from core.options import Options
 from models_store.store import Store, open_store
 
 # Predictions come first. Niceness is set before the imports, so that their threads inherit it.
-START = "import os; os.nice(10); import app.trainer; app.trainer.serve_orders()"
+START = "import os; os.nice(10); import app.training.trainer; app.training.trainer.serve_orders()"
 # BLAS threads spin while they wait for one another, which beside a busy worker is most of the time.
 ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 SAVING = "saving"

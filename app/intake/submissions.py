@@ -7,11 +7,11 @@ from fastapi import Depends, Request
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
-from app import json_slices
 from app.dependencies import ModelName
-from app.openapi import reading_its_own
-from app.parameters import Encoding, ReadingOptions, read_options
-from app.uploads import Upload, receive_upload
+from app.intake import json_slices
+from app.intake.parameters import Encoding, ReadingOptions, read_options
+from app.intake.uploads import Upload, receive_upload
+from app.openapi.bodies import reading_its_own
 from core.errors import InputError, TooLargeError
 from core.options import Options
 from models_store.names import DEFAULT

@@ -1,0 +1,1 @@
+"""Running unattended: the server, its guard, logs and counters."""

@@ -1,0 +1,1 @@
+"""Houses sent as JSON or tensors, and the prices that go back."""

@@ -1,0 +1,1 @@
+"""A training as a job: queued, run in another process, and saved."""
