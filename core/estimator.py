@@ -17,8 +17,8 @@ class Estimate(NamedTuple):
     """One value per house in each array."""
 
     price: Floats
-    # The expected size of the error, in money for `linear` and in log price for `flexible`. It
-    # grows where the model knows less. Only ratios matter: `Ranges` calibrates it on unseen sales.
+    # The expected size of the error (in log price, for `flexible`), which grows where the model
+    # knows less. Only ratios matter: `Ranges` calibrates it on unseen sales.
     spread: Floats
     remote: Flags | None = None  # Far from any sale; None without a location.
 

@@ -14,7 +14,7 @@ from core.tables.reading import Table
 
 
 def evaluate(model: Model, table: Table, **spelling: Any) -> Evaluation:
-    """Blanks are filled in, as in training. A row that /predict would refuse is left out."""
+    """Blank and unreadable cells are filled in, as in training. Invalid houses are left out."""
     description = model.description
     sales, left_out = encode_sales(
         description, table, positive_prices=description.target.low > 0, **spelling

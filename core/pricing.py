@@ -38,7 +38,9 @@ def price_table(
     return prices
 
 
-def write_prices(table: Table, prices: Prices, media_type: str | None = None) -> tuple[bytes, str]:
+def write_prices(
+    table: Table, prices: Prices, media_type: str | None, skip: bool
+) -> tuple[bytes, str]:
     """The table with its prices, as a file and its Content-Type."""
     notes = pa.array([" ".join(texts) for texts in prices.warnings.texts])
     added: dict[str, Any] = {
@@ -50,7 +52,7 @@ def write_prices(table: Table, prices: Prices, media_type: str | None = None) ->
     if prices.contributions:
         added["base"] = np.where(np.isnan(prices.price), np.nan, prices.base)
         added |= {f"contribution_{name}": each for name, each in prices.contributions.items()}
-    if prices.problems:
+    if skip:
         errors = [""] * len(prices.price)
         for row, problems in prices.problems.items():
             errors[row] = " ".join(problem.msg for problem in problems)
@@ -59,9 +61,9 @@ def write_prices(table: Table, prices: Prices, media_type: str | None = None) ->
 
 
 def priced_file(
-    model: Model, table: Table, media_type: str | None = None, **options: Any
+    model: Model, table: Table, media_type: str | None = None, *, skip: bool = False, **options: Any
 ) -> tuple[bytes, str]:
-    return write_prices(table, price_table(model, table, **options), media_type)
+    return write_prices(table, price_table(model, table, skip=skip, **options), media_type, skip)
 
 
 def _refuse_absent_columns(model: Model, table: Table, houses: Floats, impute: bool) -> None:

@@ -32,8 +32,7 @@ class Ranges:
 
     @classmethod
     def calibrate(cls, unseen: Estimate, actual: Floats, *, in_logs: bool) -> Self:
-        error = np.log(actual / unseen.price) if in_logs else actual - unseen.price
-        miss = np.abs(error) / unseen.spread
+        miss = misses(unseen.price, actual, in_logs=in_logs) / unseen.spread
         prices, sizes = _size_by_price(unseen.price, miss, in_logs)
         rarities, reaches = _reach_by_level(miss / np.interp(unseen.price, prices, sizes))
         floor = 0.0 if actual.min() > 0 else -math.inf
@@ -50,13 +49,21 @@ class Ranges:
         return np.maximum(price - width, np.minimum(price, self.floor)), price + width
 
 
+def misses(price: Floats, actual: Floats, *, in_logs: bool) -> Floats:
+    """Never below rounding error, so that the ranges of an exact fit can still be widened."""
+    if in_logs:
+        return np.maximum(np.abs(np.log(actual / price)), 1e-13)
+    rounding = 1e-13 * float(np.abs(actual).max()) + 1e-100
+    return np.maximum(np.abs(actual - price), rounding)
+
+
 def _size_by_price(price: Floats, miss: Floats, in_logs: bool) -> tuple[Floats, Floats]:
     """The usual miss in each of a few bands, by a quantile that odd sales do not move."""
     count = int(np.clip(len(price) // SALES_PER_BAND, 1, MOST_BANDS))
     bands = np.array_split(np.argsort(price), count)
     prices = np.array([price[band[len(band) // 2]] for band in bands])
     sizes = np.array([np.quantile(miss[band], 0.85) for band in bands])
-    if sizes.min() == 0 or prices[0] == prices[-1]:
+    if prices[0] == prices[-1]:
         return prices[:1], np.ones(1)
     if in_logs:
         return prices, sizes

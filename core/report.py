@@ -148,12 +148,7 @@ class Report(Summary):
     cost_history: list[float] = Field(description="At the start, then after every few steps.")
     cost_history_step: int = Field(description="How many steps: 1, up to 10,000 iterations.")
     fingerprint: str = Field(description="The same for the same sales in any order or format.")
-
-    @property
-    def worse_than_mean(self) -> bool:
-        """Whether giving every house the mean price would miss by less."""
-        blocks = (self.metrics.train, self.metrics.holdout)
-        return any(block and block.r2 is not None and block.r2 < -1e-9 for block in blocks)
+    worse_than_mean: bool = Field(description="Whether the mean price would miss by less.")
 
 
 class Evaluation(Scores):

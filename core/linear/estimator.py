@@ -20,15 +20,15 @@ class LinearEstimator:
     terms: Terms
     means: Floats  # Of each number in training,
     deviations: Floats  # and its standard deviation.
-    noise: float  # The variance of a sale's error.
+    noise: float  # The variance of a sale's error, which doubts about a house are set against.
 
     def estimate(self, houses: Floats) -> Estimate:
         price = self._intercept + self._slope_by_column @ houses
-        variance = np.full(len(price), self.noise)
+        variance = np.ones(len(price))
         if np.isnan(price).any():
             numbers = houses[self.terms.numbers]
             price = self._intercept + self._slopes @ self.terms.filled(numbers)
-            variance += (self._slopes * self.deviations) ** 2 @ np.isnan(numbers)
+            variance += (self._slopes * self.deviations) ** 2 / self.noise @ np.isnan(numbers)
         if len(self.terms.categories):
             effects, doubts = self._by_slot
             slots = self.terms.slots(houses)
@@ -82,7 +82,7 @@ class LinearEstimator:
 
     @cached_property
     def _by_slot(self) -> tuple[Floats, Floats]:
-        """Each level's effect, and the variance that not knowing it well adds to a price."""
+        """Each level's effect, and the variance that doubt of it adds, in units of noise."""
         terms = self.terms
         own = np.append(self._coefficients[1 + len(terms.numbers) :], 0.0)[terms.dummies]
         mean = terms.mean_by_category(own)[terms.owners]
@@ -90,5 +90,5 @@ class LinearEstimator:
         known = terms.support > 0
         return (
             np.where(known, own, mean),
-            np.where(known, self.noise / np.maximum(terms.support, 1), variety + self.noise),
+            np.where(known, 1 / np.maximum(terms.support, 1), variety / self.noise + 1),
         )

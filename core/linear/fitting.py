@@ -30,7 +30,7 @@ class LinearFit:
     estimator: LinearEstimator
     descent: Descent
     coefficients: Floats  # The intercept, then one per term, in the user's units.
-    variances: Floats | None  # Of those, for unit noise; NaN if aliased; None with too many terms.
+    variances: Floats | None  # Of those; NaN if aliased; None with too many terms.
     inflation: float  # The most that collinearity multiplies a variance by.
     rows: int
     rank: int
@@ -83,12 +83,14 @@ def fit_linear(
         descent, coefficients = replace(best, theta=scaler.rescale(best.theta)), best.theta
 
     rank, split = int(free.sum()), len(terms.numbers)
-    noise = 2 * best.costs[-1] / objective.weight / max(moments.rows - rank, 1)
+    spare = moments.rows - rank
+    noise = 2 * best.costs[-1] / objective.weight / max(spare, 1)
     if variances is not None and factor:
         at_zero = np.append(1, -objective.medians)
         variances[0] = at_zero @ factor.solve(at_zero)
-    # Ranges are multiples of the noise, so even an exact fit must claim a little.
-    noise = max(noise, 1e-26 * (centre**2 + moments.yy / moments.rows), 1e-300)
+        variances *= noise
+    # With few sales to spare, a fit's own errors say little about those that it will make.
+    noise = max(noise, moments.yy / moments.rows / (spare + 1) ** 2, 1e-200)
     estimator = LinearEstimator(
         descent.theta, scaler, terms, means[:split], deviations[:split], noise
     )

@@ -16,7 +16,7 @@ def summarise(fit: LinearFit, options: Options) -> tuple[Coefficients, list[str]
     terms, no_errors = fit.estimator.terms, _why_no_errors(fit, options)
     errors: list[float | None] = [None] * len(fit.coefficients)
     if fit.variances is not None and not no_errors:
-        sizes = np.sqrt(fit.variances * fit.estimator.noise).tolist()
+        sizes = np.sqrt(fit.variances).tolist()
         errors = [None if math.isnan(size) else size for size in sizes]
     slopes = dict(zip(terms.names, fit.coefficients[1:].tolist(), strict=True))
     order = [*terms.names[: len(terms.numbers)], *_levels_in_order(fit)]

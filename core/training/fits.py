@@ -48,7 +48,6 @@ class Fitter:
         if not rules:
             raise InputError("Training needs at least two different sales. Add more.")
         linear = self.linear(market)  # First, since it is what refuses a diverging learning rate.
-        saved = baseline = _fitted(linear.estimator, linear.descent, market)
 
         may_flex = options.auto and len(sample) >= TINY and bool(sample.price.min() > 0)
         trials = []
@@ -56,6 +55,8 @@ class Fitter:
             self._begin("trying the fit on unseen sales", 0.1 + 0.4 * number / len(rules))
             trials.append(self.trial(market, rule, flexible=may_flex))
         unseen = Trial.join(trials)
+        estimator = replace(linear.estimator, noise=unseen.linear_noise())
+        saved = baseline = _fitted(estimator, linear.descent, market)
         by_choice = may_flex and bool(baseline.on_sample.price.min() > 0)
         flexible = unseen.choice() == "flexible" if by_choice else may_flex
 

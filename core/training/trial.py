@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from core.estimator import Estimate, Kind
-from core.ranges import Ranges
+from core.ranges import Ranges, misses
 from core.sales import Flags, Floats, Sales
 from core.scores import Outcomes
 
@@ -41,6 +41,11 @@ class Trial:
         actual = self.sales.price[rows]
         gain = np.abs(np.log(linear / actual)) - np.abs(np.log(flexible / actual))
         return "flexible" if gain.mean() > CLEARLY * gain.std() / len(gain) ** 0.5 else "linear"
+
+    def linear_noise(self) -> float:
+        """The variance of normal errors with the same 90% range as the linear model's."""
+        errors = misses(self.estimates["linear"].price, self.sales.price, in_logs=False)
+        return float(np.quantile(errors, 0.9) / 1.645) ** 2
 
     def ranges(self, kind: Kind, rows: Flags | slice = ALL) -> Ranges:
         index, draws = np.arange(len(self.sales))[rows], self.sales.draw[rows]

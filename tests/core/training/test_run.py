@@ -114,3 +114,42 @@ def test_the_demo_says_that_it_is_synthetic():
     prices = model.price(np.array([[column.typical] for column in model.description.features]))
 
     assert "synthetic" in prices.warnings.texts[prices.warnings.index[0]][0]
+
+
+def test_ranges_from_five_rows_are_as_wide_as_their_unseen_errors():
+    new, held = additive(500, seed=99), []
+    for seed in range(12):
+        prices = priced(trained(additive(5, seed)), new, impute=True)
+        held.append(np.mean((prices.low <= new["price"]) & (new["price"] <= prices.high)))
+        assert np.median(prices.high - prices.low) > 15  # The market's own noise.
+
+    assert np.mean(held) > 0.75
+
+
+def test_an_exact_fit_is_unsure_of_a_field_that_it_filled_in():
+    sales = additive(40)
+    model = trained(sales | {"price": 3 * sales["area"] + sales["age"]})
+
+    prices = priced(model, {"area": [90, np.nan], "age": [5, 5], "town": ["a", "a"]}, impute=True)
+
+    assert prices.high[0] - prices.low[0] < 1e-6
+    assert prices.high[1] - prices.price[1] == pytest.approx(
+        1.645 * 3 * sales["area"].std(), rel=0.1
+    )
+
+
+def test_a_mistyped_price_is_pointed_out_and_does_not_condemn_the_model():
+    sales = curved(300)
+    sales["price"][7] *= 1000
+
+    report = trained(sales).report
+
+    assert not report.worse_than_mean
+    assert any(f"{sales['price'][7]:,.0f}" in warning for warning in report.warnings)
+
+
+def test_noise_is_worse_than_the_mean_even_with_no_holdout():
+    sales = additive(30)
+    noise = sales | {"price": np.random.default_rng(1).uniform(100, 900, 30)}
+
+    assert trained(noise, holdout=0).report.worse_than_mean
