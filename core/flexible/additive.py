@@ -25,9 +25,8 @@ def additive_design(columns: Sequence[Column], houses: Floats) -> Design:
     terms += [Term(columns[at].name, "level", (at,)) for at in order if at not in scaler.places]
     grids, aspect = _grids(columns, houses)
     curves, cells = Curves.learn(scaled), Cells.learn(terms + grids, aspect, scaled.held)
-    mix = np.zeros((1, 3 * len(curves.knots) + len(cells.terms)))
-    mix[0, 3 * len(curves.knots)] = 1  # The only signal is the intercept, which is always 1.
-    return Design(scaler, curves, cells, Signals(np.ones(1), mix), Kernel.empty(1))
+    none = np.zeros((0, 0))
+    return Design(scaler, curves, cells, Signals(np.zeros(1), none), Kernel(none, none))
 
 
 def _grids(columns: Sequence[Column], houses: Floats) -> tuple[list[Term], float]:

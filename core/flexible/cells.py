@@ -27,7 +27,7 @@ class Term(NamedTuple):
     family: str  # Terms of one family are expected to be of like size.
     columns: tuple[int, ...]  # Whose values name a group; for a grid, latitude and longitude.
     step: float = 0.0  # Between a grid's corners, in degrees of latitude; 0 for a group.
-    signal: int = 0  # What the term is multiplied by. Signal 0 is always 1.
+    times: int = -1  # The scaled number that the term is multiplied by, if any.
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import numpy as np
 from core.flexible.cells import Cells
 from core.flexible.curves import Curves
 from core.flexible.kernel import Kernel
-from core.flexible.scaler import Ints, Scaled, Scaler
+from core.flexible.scaler import Ints, Scaled, Scaler, within
 from core.sales import Floats
 
 MANY_LEVELS = 20  # A category with more is taken to name places, as districts and streets do.
@@ -24,7 +24,6 @@ class Rows(NamedTuple):
 
     places: Ints
     value: Floats
-    weight: Floats  # The value before it is multiplied by a signal. A term's weights sum to 1.
     sources: Floats  # The scaled numbers, their blanks, and each slot's effect under the guide.
     signals: Floats
     scaled: Scaled
@@ -32,13 +31,13 @@ class Rows(NamedTuple):
 
 @dataclass(frozen=True)
 class Signals:
-    """A few standardised facts about a house, through which terms interact.
+    """A few standardised facts about a house, which are the kernel's inputs.
 
     A signal is a scaled number, a blank, or a sum of effects in a first, additive fit.
     """
 
-    guide: Floats  # The first fit's theta, but 1 for the intercept.
-    mix: Floats  # (signals, numbers + numbers + terms)
+    guide: Floats  # That fit's theta.
+    mix: Floats  # (signals, numbers + numbers + that fit's terms)
 
 
 @dataclass(frozen=True)
@@ -65,23 +64,10 @@ class Design:
         return np.concatenate([curves, curves, len(curves) + self.cells.slot_terms])
 
     @cached_property
-    def term_signals(self) -> Ints:
-        return np.array([0] * len(self.curves.knots) + [term.signal for term in self.cells.terms])
-
-    @cached_property
-    def slot_signals(self) -> Ints:
-        return self.term_signals[self.slot_terms]
-
-    @cached_property
-    def term_columns(self) -> list[tuple[int, ...]]:
-        curves = [(place,) for place in self.scaler.places.tolist()]
-        return [*curves, *(term.columns for term in self.cells.terms)]
-
-    @cached_property
     def mix(self) -> Floats:
         """(signals, sources). Terms that came after the guide are in no signal."""
         plain = 2 * len(self.curves.knots)
-        missing = plain + len(self.term_signals) - self.signals.mix.shape[1]
+        missing = plain + len(self.starts) - self.signals.mix.shape[1]
         mix = np.pad(self.signals.mix, ((0, 0), (0, missing)))
         return mix.take(np.append(np.arange(plain), plain + self.slot_terms), axis=1)
 
@@ -89,18 +75,22 @@ class Design:
         scaled = self.scaler.scale(houses)
         knot, onward = self.curves.locate(scaled)
         cell, share = self.cells.locate(scaled.held)
-        index = np.concatenate([knot, knot + 1, cell + self.curves.starts[-1]])
-        weight = np.concatenate([1 - onward, onward, share])
-        guided = self.signals.guide.take(index, mode="clip") * weight
+        slots, numbers = self._sloped
+        if len(slots):
+            share[slots] *= within(scaled.numbers.take(numbers, axis=0), -STRONGEST, STRONGEST)
+        places = np.concatenate([knot, knot + 1, cell + self.curves.starts[-1]])
+        value = np.concatenate([1 - onward, onward, share])
+        guided = self.signals.guide.take(places, mode="clip") * value
         sources = np.concatenate([scaled.numbers, scaled.blank, guided])
-        signals = np.minimum(np.maximum(self.mix @ sources, -STRONGEST), STRONGEST)
-        value = weight * signals.take(self.slot_signals, axis=0)
-        return Rows(index, value, weight, sources, signals, scaled)
+        return Rows(
+            places, value, sources, within(self.mix @ sources, -STRONGEST, STRONGEST), scaled
+        )
 
     def effects(self, theta: Floats, rows: Rows) -> Floats:
         """(terms, houses): what each term but the kernel adds to log price."""
-        effects = np.zeros((len(self.term_columns), rows.places.shape[1]))
-        for term, amounts in zip(self.slot_terms, theta[rows.places] * rows.value, strict=True):
+        effects = np.zeros((len(self.starts) - 1, rows.places.shape[1]))
+        by_slot = theta.take(rows.places, mode="clip") * rows.value  # A guide may be shorter.
+        for term, amounts in zip(self.slot_terms, by_slot, strict=True):
             effects[term] += amounts
         return effects
 
@@ -110,11 +100,18 @@ class Design:
         An unknown level of a short category then has the mean effect, not the levels' midpoint.
         """
         means, sizes = self.effects(theta, rows).mean(axis=1), np.diff(self.starts)
-        means[self.term_signals > 0] = 0
         theta = theta.copy()
-        theta -= np.repeat(means, sizes)
         for at, term in enumerate(self.cells.terms, start=len(self.curves.knots)):
-            if term.family == "level" and sizes[at] <= MANY_LEVELS:
-                theta[self.starts[at]] = 0
+            if term.times >= 0:
+                means[at] = 0
+            elif term.family == "level" and sizes[at] <= MANY_LEVELS:
+                theta[self.starts[at]] = means[at]
+        theta -= np.repeat(means, sizes)
         theta[self.intercept] += means.sum()
         return theta
+
+    @cached_property
+    def _sloped(self) -> tuple[Ints, Ints]:
+        """The cells' slots that are multiplied by a number, and by which."""
+        numbers = np.array([term.times for term in self.cells.terms])[self.cells.slot_terms]
+        return np.flatnonzero(numbers >= 0), numbers[numbers >= 0]

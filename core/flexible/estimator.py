@@ -11,8 +11,8 @@ from core.flexible.curves import Curves
 from core.flexible.design import Design, Rows, Signals
 from core.flexible.explaining import log_contributions
 from core.flexible.kernel import Kernel
-from core.flexible.scaler import Scaler
-from core.flexible.spread import Spread
+from core.flexible.scaler import Scaler, within
+from core.flexible.spread import Lookout, Noise
 from core.sales import Floats
 
 AT_ONCE = 512  # Houses whose rows of X fit in the processor's cache.
@@ -25,7 +25,9 @@ class FlexibleEstimator:
 
     design: Design
     theta: Floats
-    spread: Spread
+    doubt: Floats  # The variance left in each theta, but for the kernel's.
+    noise: Noise
+    lookout: Lookout | None
     names: list[str]  # Of the terms.
 
     def estimate(self, houses: Floats) -> Estimate:
@@ -35,7 +37,9 @@ class FlexibleEstimator:
             return Estimate(np.concatenate(prices), np.concatenate(spreads), far)
         rows = self.design.rows(houses)
         price = np.exp(self._log_price(rows))
-        return Estimate(price, self.spread.of(houses, rows), self.spread.remote(rows))
+        doubt = (self.doubt.take(rows.places) * rows.value * rows.value).sum(axis=0)
+        spread = np.sqrt(self.noise.of(rows.signals) ** 2 + doubt)
+        return Estimate(price, spread, self.lookout.remote(rows) if self.lookout else None)
 
     def explain(self, houses: Floats) -> tuple[float, Floats]:
         """Each column gets the share of price - base that it has of log(price / base)."""
@@ -69,7 +73,9 @@ class FlexibleEstimator:
             Signals(**plain["signals"]),
             Kernel(**plain["kernel"]),
         )
-        return cls(design, plain["theta"], Spread(**plain["spread"]), plain["names"])
+        lookout = plain["lookout"] and Lookout(**plain["lookout"])
+        noise = Noise(**plain["noise"])
+        return cls(design, plain["theta"], plain["doubt"], noise, lookout, plain["names"])
 
     @property
     def _kernel_theta(self) -> Floats:
@@ -78,8 +84,7 @@ class FlexibleEstimator:
     def _log_price(self, rows: Rows) -> Floats:
         total = (self.theta.take(rows.places) * rows.value).sum(axis=0)
         total += self.design.kernel.likeness(rows.signals) @ self._kernel_theta
-        held: Floats = np.minimum(np.maximum(total, -LARGEST_LOG), LARGEST_LOG)
-        return held
+        return within(total, -LARGEST_LOG, LARGEST_LOG)
 
 
 def batches(houses: Floats) -> list[Floats]:

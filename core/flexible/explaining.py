@@ -11,19 +11,14 @@ PATH_POINTS = 4
 def log_contributions(design: Design, theta: Floats, rows: Rows, rise: Floats) -> Floats:
     """(columns, houses) amounts that add up to `rise`, each house's log price less the base.
 
-    A term's effect is split evenly among its columns, and half goes to its signal if it has
-    one. The kernel's goes to the signals by integrated gradients (Sundararajan, Taly and Yan,
-    2017), and each signal hands its part on to the columns that it was mixed from.
+    A term's effect is split evenly among its columns. The kernel's goes to the signals by
+    integrated gradients (Sundararajan, Taly and Yan, 2017), and each signal hands its part on
+    to the columns that it was mixed from.
     """
-    effects = theta.take(rows.places) * rows.weight
-    halved = design.slot_signals > 0
-    slopes = _mean_slopes(design, theta, rows.signals)
-    np.add.at(slopes, design.slot_signals[halved], effects[halved] / 2)
-    mixed = design.mix @ rows.sources
+    slopes, mixed = _mean_slopes(design, theta, rows.signals), design.mix @ rows.sources
     slopes *= np.divide(rows.signals, mixed, out=np.ones_like(mixed), where=mixed != 0)
     amounts = design.mix.T @ slopes * rows.sources
-    effects[halved] *= rows.signals[design.slot_signals[halved]] / 2
-    amounts[-len(effects) :] += effects
+    amounts[-len(rows.value) :] += theta.take(rows.places) * rows.value
     by_column = _shares(design) @ amounts
     # What the quadrature missed is shared in proportion to the rest.
     sizes = np.abs(by_column) + 1e-12
@@ -42,8 +37,11 @@ def _mean_slopes(design: Design, theta: Floats, signals: Floats) -> Floats:
 
 def _shares(design: Design) -> Floats:
     """(columns, sources): the part of each source that belongs to each column."""
-    curves = np.arange(len(design.curves.knots))
-    shares = np.zeros((len(design.scaler.low), len(design.term_columns)))
-    for term, columns in enumerate(design.term_columns):
-        shares[list(columns), term] = 1 / max(len(columns), 1)
+    places, terms = design.scaler.places, design.cells.terms
+    curves = np.arange(len(places))
+    shares = np.zeros((len(design.scaler.low), len(curves) + len(terms)))
+    shares[places, curves] = 1
+    for at, term in enumerate(terms, start=len(curves)):
+        columns = [*term.columns, places[term.times]] if term.times >= 0 else [*term.columns]
+        shares[columns, at] = 1 / max(len(columns), 1)
     return shares.take(np.concatenate([curves, curves, design.slot_terms]), axis=1)

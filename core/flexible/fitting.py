@@ -9,10 +9,11 @@ from threadpoolctl import ThreadpoolController
 
 from core.columns.description import Column
 from core.descent import Descent, conjugate_descent
-from core.flexible.design import Design
+from core.flexible.curves import continued
+from core.flexible.design import Design, Rows
 from core.flexible.estimator import FlexibleEstimator
 from core.flexible.plan import Piece, Plan, make_plan
-from core.flexible.spread import Spread
+from core.flexible.spread import Lookout
 from core.flexible.widening import widen
 from core.partitions import LocalPartitions, Partitions
 from core.sales import Floats, Sales
@@ -21,6 +22,7 @@ from core.sales import Floats, Sales
 TO_TUNE, VALUES_TO_TUNE = 32_000, 2_000_000
 FOR_CELLS, VALUES_FOR_CELLS = 100_000, 6_000_000
 FOR_MEANS = 4_000
+OWN_DOUBT = 0.6  # Terms overlap, so the sum of their variances overstates that of the price.
 TOLERANCE, ITERATIONS = 0.05, 60  # From a start that is already close.
 
 _LIBRARIES = ThreadpoolController()
@@ -72,14 +74,14 @@ def _descend(plan: Plan, pieces: Partitions[Piece]) -> Descent:
     def bend(direction: Floats) -> Floats:
         theta = prior.shaped(direction)
         back = pieces.sum(lambda piece: piece.block.unpacked().there_and_back(theta, piece.weights))
-        return prior.shaped(back, transposed=True) + penalties * direction
+        return prior.unshaped(back) + penalties * direction
 
     sums = pieces.sum(survey)
     at_zero, at_start, weight = sums[-3:].tolist()
     descent = conjugate_descent(
         start,
         (at_start + float(penalties @ start**2)) / 2,
-        prior.shaped(sums[:-3], transposed=True) + penalties * start,
+        prior.unshaped(sums[:-3]) + penalties * start,
         bend,
         plan.tuned.curvature.inverse(penalties, np.float64),
         tolerance=TOLERANCE,
@@ -94,16 +96,37 @@ def _estimator(
 ) -> FlexibleEstimator:
     """The fit in units of log price."""
     design, prior, unit = plan.design, plan.tuned.prior, plan.units.unit
-    rows, split, curves = design.rows(houses), design.starts[-1], len(design.curves.knots)
+    rows, split = design.rows(houses), design.starts[-1]
     shaped = prior.shaped(coefficients) * unit
     theta = np.append(design.centred(shaped[:split], rows), plan.shapes @ shaped[split:])
     theta[design.intercept] += plan.units.centre
-    noise, variances = plan.tuned.noise**0.5 * unit, prior.each_variance()[:split] * unit**2
-    # A number that is filled in leaves its whole effect in doubt.
-    sizes = design.effects(theta, rows)[:curves].var(axis=1) + noise**2 / 100
-    variances[: design.starts[curves]] = np.repeat(sizes, np.diff(design.curves.starts))
-    spread = Spread.learn(design, rows, noise, plan.noise_slopes, variances, support[:split])
-    return FlexibleEstimator(design, theta, spread, _names(design, columns))
+    for knots, start, at in zip(
+        design.curves.knots, design.starts, design.scaler.places, strict=False
+    ):
+        if columns[at].kind == "number":
+            curve = slice(start, start + len(knots))
+            theta[curve] = continued(knots, theta[curve], plan.additive[curve])
+    precision = 1 / _variances(plan, theta, rows) + support[:split] / plan.noise.usual**2
+    lookout, names = Lookout.learn(design, rows, support), _names(design, columns)
+    return FlexibleEstimator(design, theta, OWN_DOUBT / precision, plan.noise, lookout, names)
+
+
+def _variances(plan: Plan, theta: Floats, rows: Rows) -> Floats:
+    """Of each theta before its sales are seen.
+
+    A blank or an unknown level leaves its column's whole effect in doubt. The additive fit
+    measures that best, since the kernel takes much of it over afterwards.
+    """
+    design, unit = plan.design, plan.units.unit
+    variances = plan.tuned.prior.each_variance()[: design.starts[-1]] * unit**2
+    fits = (theta, design.signals.guide * unit)
+    sizes = np.max([design.effects(fit, rows).var(axis=1) for fit in fits], axis=0) + 1e-18
+    curves = len(design.curves.knots)
+    variances[: design.starts[curves]] = sizes[:curves].repeat(np.diff(design.curves.starts))
+    for at, term in enumerate(design.cells.terms, start=curves):
+        if term.family in ("level", "grid"):
+            variances[design.starts[at]] += sizes[at]
+    return variances
 
 
 def _names(design: Design, columns: Sequence[Column]) -> list[str]:

@@ -8,7 +8,6 @@ These columns of X are the Nyström form of a Gaussian process with a rational q
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -21,10 +20,6 @@ JITTER = 1e-4  # Keeps the centres' own likenesses invertible when two of them c
 class Kernel:
     metric: Floats  # (signals, directions)
     centres: Floats  # (centres, directions)
-
-    @classmethod
-    def empty(cls, signals: int) -> Self:
-        return cls(np.zeros((signals, 0)), np.zeros((0, 0)))
 
     def likeness(self, signals: Floats) -> Floats:
         """(houses, centres), from (signals, houses)."""

@@ -15,21 +15,16 @@ STRETCH_RATE, SHEAR_RATE = 0.3, 0.05
 STRETCH_PENALTY, SHEAR_PENALTY = 1.0, 30.0
 
 
-def learn_kernel(signals: Floats, strengths: Floats, residuals: Floats, weights: Floats) -> Kernel:
-    """A kernel for what an additive fit left over. Signals of strength 0 stay out of it."""
-    used = np.flatnonzero(strengths)
-    if not len(used):
-        return Kernel.empty(len(signals))
-    inputs: NDArray[Any] = signals[used].T.astype(np.float32)  # Twice as fast, and exact enough.
-    lengths = np.sqrt(strengths[used] + 0.01)
-    start = 1.5 * lengths / np.linalg.norm(lengths)
-    metric = np.zeros((len(signals), len(used)))
-    metric[used] = _climb(inputs, start, residuals, weights)
-    points: NDArray[Any] = inputs @ metric[used].astype(np.float32)
+def learn_kernel(signals: Floats, strengths: Floats, residuals: Floats) -> Kernel:
+    """A kernel for what an additive fit left over, starting from each signal's strength in it."""
+    inputs: NDArray[Any] = signals.T.astype(np.float32)  # Twice as fast, and exact enough.
+    lengths = np.sqrt(strengths + 0.01)
+    metric = _climb(inputs, 1.5 * lengths / np.linalg.norm(lengths), residuals.astype(inputs.dtype))
+    points = inputs @ metric.astype(inputs.dtype)
     return Kernel(metric, _centres(points, min(MOST_CENTRES, len(points))))
 
 
-def _climb(inputs: Floats, start: Floats, residuals: Floats, weights: Floats) -> Floats:
+def _climb(inputs: Floats, start: Floats, residuals: Floats) -> Floats:
     """metric = stretch · (I + shear), by Adam's steps on the marginal likelihood of batches.
 
     The stretch says how much each signal matters. The shear finds combinations of them, which
@@ -45,9 +40,7 @@ def _climb(inputs: Floats, start: Floats, residuals: Floats, weights: Floats) ->
     for step in range(STEPS):
         batch = rng.permutation(count)[:BATCH]
         centres = inputs[rng.permutation(count)[: min(BATCH_CENTRES, count // 3)]]
-        slope, ridge = _slope(
-            metric, inputs[batch], centres, residuals[batch], weights[batch], ridge
-        )
+        slope, ridge = _slope(metric, inputs[batch], centres, residuals[batch], ridge)
         gradient = np.column_stack([(slope * metric).sum(axis=1), slope * stretch])
         gradient += penalties * change
         momentum, energy = 0.6 * momentum + 0.4 * gradient, 0.9 * energy + 0.1 * gradient**2
@@ -59,26 +52,25 @@ def _climb(inputs: Floats, start: Floats, residuals: Floats, weights: Floats) ->
 
 
 def _slope(
-    metric: Floats, inputs: Floats, centres: Floats, target: Floats, weights: Floats, ridge: float
+    metric: Floats, inputs: Floats, centres: Floats, target: Floats, ridge: float
 ) -> tuple[Floats, float]:
     """The gradient by the metric of -log marginal likelihood, and a better ridge.
 
     With likenesses K to the centres, C among them, H = KᵀK + ridge·C and a = H⁻¹Kᵀy, it is
     ½ (|y - Ka|² + ridge·aᵀCa) / noise + ½ log|H| - ½ log|C|, up to a constant.
     """
-    root, anchors = np.sqrt(weights, dtype=np.float32), centres @ metric
+    anchors = centres @ metric
     near = likeness(inputs @ metric.astype(np.float32), targets(anchors).astype(np.float32))
     among = likeness(anchors, targets(anchors)) + 10 * JITTER * np.eye(len(centres))
-    rows, target = near * root[:, None], (target * root).astype(np.float32)
-    gram = (rows.T @ rows).astype(float)
+    gram = (near.T @ near).astype(float)
     gram[np.diag_indices(len(gram))] *= 1 + 1e-6
     inverse = np.linalg.inv(gram + ridge * among)
-    heights = inverse @ (rows.T @ target)
-    errors, freedom = target - rows @ heights.astype(np.float32), (inverse * gram).sum()
+    heights = inverse @ (near.T @ target)
+    errors, freedom = target - near @ heights.astype(np.float32), (inverse * gram).sum()
     noise = float(errors @ errors / (len(target) - freedom)) + 1e-12
-    by_near = rows @ inverse.astype(np.float32)
+    by_near = near @ inverse.astype(np.float32)
     by_near -= np.outer(errors, (heights / noise).astype(np.float32))
-    by_near *= rows * near
+    by_near *= near * near
     by_among = (ridge * (inverse + np.outer(heights, heights) / noise) - np.linalg.inv(among)) / 2
     scatter = _scatter(by_near, inputs, centres) + _scatter(by_among * among**2, centres, centres)
     better = noise * (freedom + 1) / (heights @ among @ heights + noise)

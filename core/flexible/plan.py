@@ -1,20 +1,20 @@
 """What a sample of the sales settles: the terms, their penalties, and a theta to start from."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.columns.description import Column
 from core.flexible.additive import additive_design
 from core.flexible.blocks import Block, lay_out
 from core.flexible.design import Design
-from core.flexible.evidence import Loss, Tuned, tune
+from core.flexible.evidence import Loss, Tuned, calmed, tune
 from core.flexible.interactions import with_interactions
-from core.flexible.metric import learn_kernel
 from core.flexible.prior import Prior
-from core.flexible.spread import learn_noise, relative_noise
+from core.flexible.spread import Noise
 from core.sales import Floats, Sales
 
 FEWEST_FOR_INTERACTIONS = 150
@@ -52,8 +52,9 @@ class Plan:
     shapes: Floats  # (centres, dense columns): how the likenesses are combined.
     tuned: Tuned
     loss: Loss
-    noise_slopes: Floats
+    noise: Noise
     units: Units
+    additive: Floats  # The first fit's theta, in log price.
 
 
 def make_plan(
@@ -61,25 +62,21 @@ def make_plan(
 ) -> tuple[Plan, Piece]:
     """Tune an additive fit, add the interactions that it points to, and tune again."""
     houses, units = sales.houses, Units.learn(sales.price)
-    target, weights = units.target(sales.price), np.ones(len(sales))
-    design, shapes, slopes = additive_design(columns, houses), np.zeros((0, 0), "f4"), np.zeros(2)
-    block, _ = lay_out(design, houses, shapes)
-    prior = Prior.guess(design, design.scaler.scale(houses).numbers)
-    tuned = tune(block, target, weights, prior, None)
-    residuals = target - tuned.fitted
-    report_cost(float(np.mean(residuals**2)) * units.unit**2 / 2)
+    target, design = units.target(sales.price), additive_design(columns, houses)
+    shapes: NDArray[Any] = np.zeros((0, 0), np.float32)
+    block, signals = lay_out(design, houses, shapes)
+    tuned = tune(block, target, Prior.guess(design, design.scaler.scale(houses).numbers), None)
+    report_cost(float(np.mean((target - tuned.fitted) ** 2)) * units.unit**2 / 2)
+    additive = tuned.prior.shaped(tuned.coefficients)
     if len(sales) >= FEWEST_FOR_INTERACTIONS:
-        pull = residuals * Loss.learn(residuals, weights).trust(residuals, weights)
-        theta = tuned.prior.shaped(tuned.coefficients)
-        design, strengths = with_interactions(design, columns, design.rows(houses), theta, pull)
-        signals = design.rows(houses).signals
-        slopes = learn_noise(signals, residuals)
-        weights = 1 / relative_noise(slopes, signals)
-        design = replace(design, kernel=learn_kernel(signals, strengths, pull, weights))
+        design = with_interactions(design, columns, houses, additive, calmed(target - tuned.fitted))
         shapes = design.kernel.shapes().astype(np.float32)
-        block, _ = lay_out(design, houses, shapes)
-        tuned = tune(block, target, weights, tuned.prior.extended(design, len(shapes)), tuned)
-        residuals = target - tuned.fitted
-    loss = Loss.learn(residuals, weights)
-    piece = Piece(block, target, weights * loss.trust(residuals, weights))
-    return Plan(design, shapes, tuned, loss, slopes, units), piece
+        block, signals = lay_out(design, houses, shapes)
+        tuned = tune(block, target, tuned.prior.extended(design, len(shapes)), tuned)
+    residuals = target - tuned.fitted
+    loss, noise = (
+        Loss.learn(residuals),
+        Noise.learn(tuned.noise**0.5 * units.unit, signals, residuals),
+    )
+    plan = Plan(design, shapes, tuned, loss, noise, units, additive * units.unit)
+    return plan, Piece(block, target, loss.weights(residuals))

@@ -16,7 +16,7 @@ from core.flexible.scaler import Ints
 from core.sales import Floats
 
 # First guesses, as shares of the variance of log price. Any other family starts at ORDINARY.
-GUESSES = {"intercept": 100.0, "kernel": 0.05, "pair": 0.003, "slope": 0.001}
+GUESSES = {"intercept": 100.0, "kernel": 0.05, "pair": 0.003, "trend": 0.001}
 ORDINARY = 0.01
 CURVE_FAMILIES = ("line", "bend", "blank")
 
@@ -35,7 +35,10 @@ class Prior:
         sizes = [size for each in knots for size in (1, len(each) - 1, 1)]
         matrix = sparse.block_diag(blocks, format="csr", dtype=np.float32)
         families = [*CURVE_FAMILIES] * len(knots)
-        curves = cls(matrix, np.array(sizes, int), families, np.full(len(sizes), ORDINARY))
+        variances = np.full(
+            len(sizes), min(ORDINARY, 0.4 / (len(knots) + 1))
+        )  # Not all can matter.
+        curves = cls(matrix, np.array(sizes, int), families, variances)
         return curves.extended(design, 0)
 
     def extended(self, design: Design, centres: int) -> Self:
@@ -50,11 +53,15 @@ class Prior:
     def each_variance(self) -> Floats:
         return np.repeat(self.variances, self.sizes)
 
-    def shaped(self, coefficients: Floats, *, transposed: bool = False) -> Floats:
-        """shapes · coefficients, or shapesᵀ · a gradient by theta."""
-        head, theta = self.shapes.shape[0], coefficients.copy()
-        theta[:head] = (self.shapes.T if transposed else self.shapes) @ coefficients[:head]
-        return theta
+    def shaped(self, coefficients: Floats) -> Floats:
+        """Theta."""
+        head = self.shapes.shape[0]
+        return np.concatenate([self.shapes @ coefficients[:head], coefficients[head:]])
+
+    def unshaped(self, gradient: Floats) -> Floats:
+        """A gradient by the coefficients, from one by theta."""
+        head = self.shapes.shape[0]
+        return np.concatenate([self.shapes.T @ gradient[:head], gradient[head:]])
 
     def updated(self, coefficients: Floats, freedom: Floats) -> Self:
         """MacKay's (1992) step towards the likeliest variances: Σ coefficient² / Σ freedom.

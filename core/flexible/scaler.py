@@ -13,12 +13,14 @@ from core.sales import Flags, Floats
 Ints = NDArray[np.int64]
 
 HUGE = 1e100  # Values are held within it, so that no sum or square of them overflows.
+REACH = 3.0  # Deviations beyond a number's range to which its curve is continued.
 
 
 class Scaled(NamedTuple):
     held: Floats  # (columns, houses): as given, but numbers are held within their range.
     numbers: Floats  # (numbers, houses): mean 0 and deviation 1 in training; a blank is typical.
-    blank: Flags  # (numbers, houses)
+    unheld: Floats  # The same, but up to REACH outside the range.
+    blank: Flags
 
 
 @dataclass(frozen=True)
@@ -30,29 +32,40 @@ class Scaler:
     """
 
     places: Ints  # (numbers,): the columns that are not categories.
-    low: Floats  # (columns, 1)
+    low: Floats  # (columns, 1). Categories and coordinates are not held.
     high: Floats
     typical: Floats  # (numbers, 1), as are the rest.
     origin: Floats
     width: Floats
     mean: Floats
     deviation: Floats
+    least: Floats  # The range in scaled units.
+    most: Floats
 
     @classmethod
     def learn(cls, columns: Sequence[Column], order: Sequence[int], houses: Floats) -> Self:
         places = np.array([at for at in order if columns[at].kind != "category"], np.int64)
         learned = [_learn_number(houses[at], columns[at].kind == "number") for at in places]
-        least, most, *rest = np.array(learned).reshape(-1, 7).T[:, :, None].copy()
+        lows, highs, *rest = np.array(learned).reshape(-1, 9).T[:, :, None].copy()
         low, high = np.full((len(columns), 1), -HUGE), np.full((len(columns), 1), HUGE)
-        low[places], high[places] = least, most
+        held = [columns[at].kind in ("number", "date") for at in places]
+        low[places[held]], high[places[held]] = lows[held], highs[held]
         return cls(places, low, high, *rest)
 
     def scale(self, houses: Floats) -> Scaled:
-        held = np.minimum(np.maximum(houses, self.low), self.high)
-        numbers = held.take(self.places, axis=0)
-        blank = np.isnan(numbers)
-        warped = np.arcsinh((np.where(blank, self.typical, numbers) - self.origin) / self.width)
-        return Scaled(held, (warped - self.mean) / self.deviation, blank)
+        given = within(houses.take(self.places, axis=0), -HUGE, HUGE)
+        blank = np.isnan(given)
+        warped = np.arcsinh((np.where(blank, self.typical, given) - self.origin) / self.width)
+        unheld = within(
+            (warped - self.mean) / self.deviation, self.least - REACH, self.most + REACH
+        )
+        numbers = within(unheld, self.least, self.most)
+        return Scaled(within(houses, self.low, self.high), numbers, unheld, blank)
+
+
+def within(values: Floats, low: Floats | float, high: Floats | float) -> Floats:
+    """`np.clip`, less the microseconds that it spends on its arguments."""
+    return np.minimum(np.maximum(values, low), high)
 
 
 def _learn_number(values: Floats, may_be_measure: bool) -> tuple[float, ...]:
@@ -67,5 +80,5 @@ def _learn_number(values: Floats, may_be_measure: bool) -> tuple[float, ...]:
         origin, width = typical, 3 * (upper - lower) or high - low
     width = max(width, 1 / HUGE)
     warped = np.arcsinh((known - origin) / width)
-    deviation = warped.std() if warped[-1] - warped[0] > 1e-9 else 1.0
-    return low, high, typical, origin, width, warped.mean(), deviation
+    mean, deviation = warped.mean(), warped.std() if warped[-1] - warped[0] > 1e-9 else 1.0
+    return low, high, typical, origin, width, mean, deviation, *(warped[[0, -1]] - mean) / deviation

@@ -11,7 +11,6 @@ from core.flexible.cells import TERM, Cells
 from core.flexible.design import Design
 from core.flexible.plan import Piece, Plan
 from core.flexible.scaler import Ints
-from core.flexible.spread import relative_noise
 from core.partitions import Partitions
 from core.sales import Floats, Sales
 
@@ -32,16 +31,11 @@ def widen(
     shapes = plan.shapes @ tuned.coefficients[split:, None]
     prior, start = tuned.prior.extended(design, 1), np.append(tuned.coefficients[former], 1.0)
     prior.variances[-1] = 1.0
-    theta, loss, slopes, units = prior.shaped(start), plan.loss, plan.noise_slopes, plan.units
+    theta, loss, units = prior.shaped(start), plan.loss, plan.units
 
     def weigh(part: Sales) -> Piece:
-        block, signals = lay_out(design, part.houses, shapes)
-        block, target = block.packed(), units.target(part.price)
-        residuals, weights = (
-            target - block.unpacked().times(theta),
-            1 / relative_noise(slopes, signals),
-        )
-        return Piece(block, target, weights * loss.trust(residuals, weights))
+        block, target = lay_out(design, part.houses, shapes)[0].packed(), units.target(part.price)
+        return Piece(block, target, loss.weights(target - block.unpacked().times(theta)))
 
     pieces = sales.map(weigh).keep()
     support = pieces.sum(lambda piece: piece.block.unpacked().support(piece.weights))

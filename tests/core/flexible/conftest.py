@@ -1,0 +1,18 @@
+import pytest
+
+from tests.core.flexible.sales import fit, market
+
+
+@pytest.fixture(scope="package")
+def sales():
+    return market(2_500)
+
+
+@pytest.fixture(scope="package")
+def estimator(sales):
+    return fit(sales)[0]
+
+
+@pytest.fixture(scope="package")
+def houses():
+    return market(1_200, seed=1).houses

@@ -1,0 +1,93 @@
+import pickle
+
+import numpy as np
+import pytest
+
+from core.flexible.estimator import FlexibleEstimator
+from core.sales import UNSEEN
+from tests.core.flexible.sales import (
+    AGE,
+    AREA,
+    KIND,
+    LATITUDE,
+    LUCK,
+    STREET,
+    changed,
+)
+
+
+def test_a_house_has_one_price_alone_and_in_any_batch(estimator, houses):
+    together = estimator.estimate(houses)
+    for at in (0, 511, 512, 1_199):
+        alone = estimator.estimate(houses[:, at : at + 1].copy())
+        assert alone.price[0] == pytest.approx(together.price[at], rel=1e-11)
+        assert alone.spread[0] == pytest.approx(together.spread[at], rel=1e-11)
+
+
+def test_no_houses_get_no_prices(estimator, houses):
+    assert estimator.estimate(houses[:, :0]).price.shape == (0,)
+    assert estimator.explain(houses[:, :0])[1].shape == (7, 0)
+
+
+def test_the_saved_form_holds_no_class_of_ours_and_gives_the_same_prices(estimator, houses):
+    saved = pickle.dumps(estimator.to_plain())
+    assert b"core.flexible" not in saved
+    loaded = FlexibleEstimator.from_plain(pickle.loads(saved))
+    np.testing.assert_array_equal(loaded.estimate(houses), estimator.estimate(houses))
+
+
+def test_theta_by_term_names_every_theta(estimator):
+    terms = estimator.theta_by_term()
+    assert {"intercept", "area", "street", "likeness"} <= terms.keys()
+    assert sum(map(len, terms.values())) == len(estimator.theta)
+
+
+def test_more_area_costs_more_and_beyond_the_largest_never_less(sales, estimator, houses):
+    def price(area):
+        return estimator.estimate(changed(houses, AREA, area)).price
+
+    assert (price(1.1 * houses[AREA]) > price(houses[AREA])).mean() > 0.99
+    largest = sales.houses[AREA].max()
+    ladder = [price(area) for area in (0.9 * largest, largest, 2 * largest, 1e308)]
+    assert (np.diff(ladder, axis=0) >= 0).all()
+
+
+@pytest.mark.parametrize(("edge", "factor"), [(np.max, 2.0), (np.min, 0.5)])
+def test_a_rising_curve_goes_on_beyond_the_sales(sales, estimator, houses, edge, factor):
+    area = edge(sales.houses[AREA])
+    at, beyond = (estimator.estimate(changed(houses, AREA, x)).price for x in (area, factor * area))
+    np.testing.assert_allclose(beyond / at, factor**0.9, rtol=0.2)
+
+
+def test_the_spread_follows_the_noise(estimator, houses):
+    spread, is_flat = estimator.estimate(houses).spread, houses[KIND] == 0
+    assert np.median(spread[is_flat]) == pytest.approx(0.04, rel=0.4)
+    assert np.median(spread[~is_flat]) == pytest.approx(0.12, rel=0.4)
+
+
+@pytest.mark.parametrize(
+    ("place", "value"),
+    [(STREET, UNSEEN), (STREET, np.nan), (AREA, np.nan), (AGE, 200), (LATITUDE, 52.5)],
+)
+def test_the_spread_widens_where_the_model_knows_less(estimator, houses, place, value):
+    wider = estimator.estimate(changed(houses, place, value)).spread
+    ratio = wider / estimator.estimate(houses).spread
+    assert ratio.min() > 1
+    assert np.median(ratio) > 1.2
+
+
+def test_only_a_place_far_from_every_sale_is_remote(estimator, houses):
+    assert estimator.estimate(houses).remote.mean() < 0.01
+    assert estimator.estimate(changed(houses, LATITUDE, 52.4)).remote.all()
+    assert not estimator.estimate(changed(houses, LATITUDE, np.nan)).remote.any()
+
+
+def test_contributions_add_up_and_go_to_the_columns_that_made_the_price(estimator, houses):
+    base, contributions = estimator.explain(houses)
+    price = estimator.estimate(houses).price
+    np.testing.assert_allclose(base + contributions.sum(axis=0), price, rtol=1e-10)
+    in_logs = contributions * np.log(price / base) / (price - base)
+    truths = {AREA: 0.9 * np.log(houses[AREA]), STREET: 0.15 * np.sin(houses[STREET] ** 2)}
+    for place, truth in truths.items():
+        assert (in_logs[place] - truth).std() < 0.03
+    assert np.abs(in_logs[LUCK]).mean() < 0.005

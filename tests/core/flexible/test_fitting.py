@@ -1,0 +1,126 @@
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+from core.columns.description import Column
+from core.sales import UNSEEN, Sales
+from tests.core.flexible.sales import (
+    AGE,
+    COLUMNS,
+    KIND,
+    LATITUDE,
+    LONGITUDE,
+    STREET,
+    changed,
+    fit,
+    market,
+    miss,
+    true_log_price,
+)
+
+
+def test_it_is_nearer_the_true_prices_than_boosted_trees(sales, estimator, houses):
+    trees = HistGradientBoostingRegressor(max_iter=200, categorical_features=[STREET])
+    trees.fit(sales.houses.T, np.log(sales.price))
+    theirs = np.abs(trees.predict(houses.T) - true_log_price(houses)).mean()
+    assert miss(estimator, houses) < 0.6 * theirs
+
+
+@pytest.mark.parametrize("kind", [0, 1])
+def test_it_finds_that_age_costs_each_kind_differently(estimator, houses, kind):
+    new, old = (changed(changed(houses, KIND, kind), AGE, age) for age in (5, 60))
+    found = np.log(estimator.estimate(new).price / estimator.estimate(old).price).mean()
+    assert found == pytest.approx((true_log_price(new) - true_log_price(old)).mean(), abs=0.03)
+
+
+def test_token_prices_and_unknown_places_hardly_move_the_fit(sales, estimator, houses):
+    spoilt = Sales(sales.houses.copy(), sales.price.copy(), sales.draw)
+    spoilt.price[:75] = 1.0
+    spoilt.houses[[LATITUDE, LONGITUDE], 75:150] = 0.0
+    assert miss(fit(spoilt)[0], houses) < miss(estimator, houses) + 0.015
+
+
+def test_the_order_of_rows_and_columns_does_not_matter(houses):
+    sales, rng = market(400), np.random.default_rng(2)
+    sales = replace(sales, draw=sales.draw.round(2))  # Many share a draw.
+    shuffled = sales.take(rng.permutation(400))
+    turned = fit(replace(shuffled, houses=shuffled.houses[::-1].copy()), COLUMNS[::-1])[0]
+    expected = fit(sales)[0].estimate(houses).price
+    np.testing.assert_allclose(turned.estimate(houses[::-1].copy()).price, expected, rtol=1e-9)
+
+
+def test_what_the_columns_know_of_other_rows_is_not_used(houses):
+    sales = market(300)
+    knowing = [replace(column, typical=3.0, low=-5.0, high=1e6) for column in COLUMNS]
+    prices = [fit(sales, columns)[0].estimate(houses).price for columns in (COLUMNS, knowing)]
+    np.testing.assert_array_equal(*prices)
+
+
+def test_the_cost_falls_to_about_half_the_variance_of_the_noise():
+    descent = fit(market(600))[1]
+    assert descent.converged
+    assert (np.diff(descent.costs) <= 0).all()
+    assert descent.costs[-1] < (0.04**2 + 0.12**2) / 4 < descent.costs[0] / 10
+
+
+def test_theta_learns_from_every_row_however_they_are_partitioned(houses):
+    sales = market(12_000)
+    sample = sales.sample(600)
+    pieces = [sales.take(slice(*ends)) for ends in pairwise([0, 0, 1, 700, 9_000, 12_000])]
+    whole, descent = fit(sales, sample=sample)
+    parted, _ = fit(sales, sample=sample, pieces=pieces[::-1])
+    assert descent.converged
+    assert miss(whole, houses) < 0.7 * miss(fit(sample)[0], houses)
+    np.testing.assert_allclose(parted.estimate(houses).price, whole.estimate(houses).price, 1e-4)
+
+
+def test_a_level_missing_from_the_sample_still_gets_its_effect(houses):
+    sales = market(6_000)
+    sample = sales.take(sales.houses[STREET] != 2).sample(500)
+    assert miss(fit(sales, sample=sample)[0], changed(houses, STREET, 2)) < 0.05  # Its own is 0.11.
+
+
+def odd_tables():
+    rng = np.random.default_rng(3)
+    size, kind = rng.lognormal(4, 0.5, 200), rng.integers(0, 3, 200).astype(float)
+    price, blank = 100 * size * (1 + kind), np.full(200, np.nan)
+    number, category = [Column("x")], [Column("c", "category")]
+    place = [Column("lat", "latitude"), Column("lon", "longitude")]
+    wide = [Column(f"x{n}") for n in range(1_000)]
+    return {
+        "one number": (number, [size], price),
+        "one category": (category, [kind], price),
+        "a level for each sale": (category, [np.arange(200.0) * 500], price),
+        "only a constant": (number, [np.ones(200)], price),
+        "only blanks": (number + category + place, [blank] * 4, price),
+        "one place": (place, [np.full(200, 52.0), np.zeros(200)], price),
+        "the whole globe": (place, rng.uniform(-90, 90, (2, 200)) * [[1], [2]], price),
+        "a latitude alone": (place[:1], [size / 10], price),
+        "one price": (number + category, [size, kind], np.full(200, 5.0)),
+        "nearly one price": (number, [size], np.where(size > 150, 9.0, 5.0)),
+        "no noise": (number, [size], 3 * size),
+        "huge": (number, [size * 1e305], price * 1e280),
+        "tiny": (number, [size * 1e-310], price * 1e-280),
+        "one vast value": (number, [np.append(size[1:] - 50, 1e308)], price),
+        "two sales": (number + category, [size[:2], kind[:2]], price[:2]),
+        "a thousand columns": (wide, rng.normal(size=(1_000, 160)), price[:160]),
+    }
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", odd_tables())
+def test_odd_tables_get_prices_among_their_own(name):
+    columns, houses, price = odd_tables()[name]
+    houses = np.array(houses)
+    estimator, _ = fit(Sales(houses, price, np.random.default_rng(4).random(len(price))), columns)
+    strangers = np.tile([np.nan, UNSEEN, 0.0, 1e308, -1e308], (len(columns), 1))
+    estimate = estimator.estimate(np.hstack([houses, strangers]))
+    assert (estimate.price[:-4] > price.min() / 2).all()
+    assert (estimate.price[:-4] < price.max() * 2).all()
+    assert np.isfinite(np.log(estimate.price)).all()
+    assert ((estimate.spread > 0) & (estimate.spread < 10)).all()
+    base, contributions = estimator.explain(strangers)
+    np.testing.assert_allclose(base + contributions.sum(axis=0), estimate.price[-5:], rtol=1e-9)
