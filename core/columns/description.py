@@ -104,26 +104,26 @@ class Column:
 
     def _power_of(self, text: str, number: Written) -> int:
         """The power of ten that brings a cell to this column's unit. Another unit is refused."""
-        if not number.unit and not number.power:
-            return 0
-        # Bare numbers may or may not have been counted in 万.
-        is_clear = self.unit or self.power or number.power not in (4, 8)
-        if is_clear and (number.unit in ("", self.unit) or self.takes_unit(number.unit)):
-            return number.power - self.power
-        wanted = f"is in {self.unit}" if self.unit else "was trained without a unit"
-        raise ValueError(
-            f"{quoted(text)} has a unit of its own, but this column {wanted}. "
-            "Convert it, and write the number alone."
-        )
+        if self.is_foreign(number):
+            wanted = f"is in {self.unit}" if self.unit else "was trained without a unit"
+            raise ValueError(
+                f"{quoted(text)} has a unit of its own, but this column {wanted}. "
+                "Convert it, and write the number alone."
+            )
+        return number.power - self.power if number.unit or number.power else 0
 
-    def takes_unit(self, unit: str) -> bool:
-        """Whether a unit says nothing new about a column of bare numbers."""
-        if self.unit:
+    def is_foreign(self, number: Written) -> bool:
+        """Whether a number is written in a unit other than this column's."""
+        if not number.unit and not number.power:
             return False
+        if self.unit:
+            # A lone multiplier counts money: "500M" among metres, or "1K" among "2LDK", is none.
+            return number.unit != self.unit and bool(number.unit or not is_money(self.unit))
+        if number.power in (4, 8) and not self.power:
+            return True  # Bare numbers may or may not have been counted in 万.
         named = units_named(self.name)
-        if is_money(unit) and not any(map(is_money, named)):
-            return True
-        return unit == "°" or unit in named
+        is_its_money = is_money(number.unit) and not any(map(is_money, named))
+        return number.unit not in ("", "°", *named) and not is_its_money
 
 
 @dataclass(frozen=True)

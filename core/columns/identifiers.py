@@ -24,7 +24,7 @@ def is_numeric_identifier(name: str, cells: Cells, sample: Floats) -> bool:
         # Joined files count from the start again.
         return _distinct_share(cells) > 0.9 or bool(np.mean(np.diff(sample) > 0) > 0.9)
     if names.says_identifier(name):
-        is_count = len(sample) < 20 and not names.says_code(name) and sample.max() < 20
+        is_count = names.says_count(name) and not names.says_code(name) and sample.max() < 100
         return _distinct_share(cells) > 0.9 and not is_count
     is_long = (
         len(sample) >= 50

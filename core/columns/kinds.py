@@ -18,9 +18,10 @@ from core.tables.spelling import BLANKS, NO, NOTHINGS, YES, fold, level_key, quo
 
 _STRAY_SHARE = 0.02  # Of cells that may be junk in a column of numbers or dates.
 _MANY_VALUES = 20  # More distinct numbers than this are a measure, not labels.
-_ORDINAL = re.compile(
-    r"[号號线線区區期]|^(?:st|nd|rd|th|er|e|[a-ln-z])$"
-)  # Line 4 is not twice line 2.
+# Line 4 is not twice line 2.
+_ORDINAL = re.compile(r"[号號线線区區期]|^(?:st|nd|rd|th|er|e|[a-ln-z])$")
+_LETTERED = re.compile(r"\d+ ?[A-Za-z]")
+_INFINITY = re.compile(r"[-+]?inf(inity)?")
 _BARE_NUMBER = re.compile(r"[\d.]+")
 
 
@@ -60,17 +61,11 @@ def as_number(name: str, sample: dict[str, int], *, is_price: bool = False) -> C
         return None
     unit, power = _shared_unit(name, [(number, sample[text]) for text, number in numbers.items()])
     column = Column(name, unit=unit, power=power, blanks=blank_words(sample))
-    foreign = {each.unit for each in numbers.values()} - {"", unit}
-    foreign = {each for each in foreign if not column.takes_unit(each)}
-    own = [text for text in numbers if numbers[text].unit not in foreign]
-    mixed = [
-        text for text in numbers if numbers[text].unit in foreign and is_measure(numbers[text].unit)
-    ]
-    if (
-        own
-        and _rows(sample, mixed) > _strays_allowed(sample)
-        and len(own + mixed) > 0.9 * len(sample)
-    ):
+    foreign = {text: each.unit for text, each in numbers.items() if column.is_foreign(each)}
+    own = [text for text in numbers if text not in foreign]
+    mixed = [text for text in foreign if is_measure(foreign[text])]
+    is_mixed = _rows(sample, mixed) > _strays_allowed(sample)
+    if own and is_mixed and len(own + mixed) > 0.9 * len(sample):
         message = (
             f"{quoted(name)} mixes units, as in {quoted(own[0])} and {quoted(mixed[0])}. "
             f"Convert its cells to one unit{'' if is_price else f', or give exclude={name}'}."
@@ -82,15 +77,19 @@ def as_number(name: str, sample: dict[str, int], *, is_price: bool = False) -> C
 def _are_mostly_numbers(column: Column, numbers: list[str], sample: dict[str, int]) -> bool:
     if _ORDINAL.search(column.unit):
         return False
-    junk = [text for text in sample.keys() - numbers if fold(text).lstrip("-") != "inf"]
+    junk = [text for text in sample.keys() - numbers if not _INFINITY.fullmatch(fold(text))]
     words = [text for text in junk if not re.search(r"\d", text)]
-    if len(numbers) <= max(_MANY_VALUES, 5 * len(words)):
-        return _rows(sample, junk) <= _strays_allowed(sample)
-    # Among many distinct numbers, "on request" is one more spelling of a blank, however common.
+    if len(numbers) <= max(_MANY_VALUES, 5 * len(words)) and not is_measure(column.unit):
+        # A word that recurs among "3 ROOM" and "4 ROOM" is one more type of flat.
+        is_type = column.unit and column.blanks
+        return not is_type and _rows(sample, junk) <= _strays_allowed(sample)
+    # Among amounts, "on request" is one more spelling of a blank, however common.
     # "80-90" spoils a cell of an area, but "308A" shows that block numbers are labels.
-    is_amount = column.unit or names.says_size(column.name) or names.says_money(column.name)
     spoilt = _rows(sample, junk) - _rows(sample, words)
-    return spoilt <= _rows(sample, numbers) * (0.5 if is_amount else 0.1)
+    if column.unit or names.says_size(column.name) or names.says_money(column.name):
+        return spoilt <= _rows(sample, numbers) / 2 and len(words) <= len(numbers)
+    lettered = _rows(sample, filter(_LETTERED.fullmatch, junk))
+    return spoilt <= _rows(sample, numbers) / 10 and lettered <= _strays_allowed(sample)
 
 
 def _rows(sample: dict[str, int], texts: Iterable[str]) -> int:
@@ -99,10 +98,8 @@ def _rows(sample: dict[str, int], texts: Iterable[str]) -> int:
 
 def blank_words(sample: dict[str, int]) -> tuple[str, ...]:
     """Words that recur among numbers or dates."""
-    words = {
-        fold(text) for text, count in sample.items() if count > 2 and not re.search(r"\d|inf", text)
-    }
-    return tuple(sorted(words))
+    keys = {fold(text) for text, count in sample.items() if count > 2}
+    return tuple(sorted(key for key in keys if not re.search(rf"\d|^{_INFINITY.pattern}$", key)))
 
 
 def _shared_unit(name: str, numbers: list[tuple[Written, int]]) -> tuple[str, int]:
@@ -122,7 +119,7 @@ def _shared_unit(name: str, numbers: list[tuple[Written, int]]) -> tuple[str, in
 
 
 def power_named(name: str) -> int:
-    return 4 if re.search("[万萬]", name) else 0
+    return 4 if re.search("[万萬]|만 ?원", name) else 0
 
 
 def as_category(name: str, cells: Cells) -> Column:
@@ -166,4 +163,4 @@ def holds_codes(name: str, cells: Cells, sample: Floats) -> bool:
         return True
     widths = {len(cell) for cell in cells.head}
     is_padded = any(cell[0] == "0" and cell.isdecimal() for cell in cells.head)
-    return is_padded and len(widths) == 1 and min(widths) > 3
+    return is_padded and len(widths) == 1 and min(widths) > 3 and not names.says_date(name)

@@ -17,6 +17,7 @@ _LEAK = "restates the price"
 _ROWS = 1_000
 _PAIRS = 200
 _PARTNERS = 24  # Columns tried as the other factor, so that the work is linear in columns.
+_PARTS = 100  # And as the parts of a total.
 _TOLERANCE = 0.07  # Of a pair: 5% for each of two sales, in quadrature.
 _APART = 0.15  # Closer prices would fit any column that hardly varies.
 
@@ -29,12 +30,19 @@ def find_leaks(
     sample = sample.take(np.argsort(sample.draw)[:_ROWS])
     leaks, suspects = {}, {}
     for column, partner in _proportional(columns, sample):
-        if _says_money(column) or (partner and _is_rate(column.name, partner)):
-            leaks[column.name] = f"{_LEAK}, with {partner}" if partner else _LEAK
+        if partner and _says_money(column) and names.says_ratio(partner.name):
+            # An assessed value is known before the sale, and its sales ratio only after.
+            leaks[partner.name] = f"{_LEAK}, with {column.name}"
+        elif _says_money(column) or (partner and _is_rate(column, partner)):
+            leaks[column.name] = f"{_LEAK}, with {partner.name}" if partner else _LEAK
         else:
-            suspects[column.name] = partner
+            suspects[column.name] = partner.name if partner else ""
+    amounts = sample.houses[[each.kind == "number" for each in columns], :_PAIRS]
     for column, values in zip(columns, sample.houses, strict=True):
-        if _says_money(column) and _follows_price(column, values, sample.price):
+        if _says_money(column) and (
+            _follows_price(column, values, sample.price)
+            or _is_total(column, values[:_PAIRS], sample.price[:_PAIRS], amounts)
+        ):
             leaks[column.name] = _LEAK
     kept = [name for name in suspects if suspects[name] not in leaks and name not in included]
     warning = (
@@ -48,8 +56,16 @@ def _says_money(column: Column) -> bool:
     return names.says_money(column.name) or is_money(column.unit)
 
 
-def _proportional(columns: Sequence[Column], sample: Sales) -> Iterator[tuple[Column, str]]:
-    """Columns proportional to the price, each with the name of its partner if it needs one."""
+def _is_rate(column: Column, partner: Column) -> bool:
+    """A column named for m² that gives the price when multiplied by the area is money per m²."""
+    is_per_area = names.says_area_unit(column.name) and not names.says_size(column.name)
+    return is_per_area and names.says_size(partner.name) and not _says_money(partner)
+
+
+def _proportional(
+    columns: Sequence[Column], sample: Sales
+) -> Iterator[tuple[Column, Column | None]]:
+    """Columns proportional to the price, each with its partner if it needs one."""
     places = [i for i, each in enumerate(columns) if each.kind == "number" and not each.is_yes_no]
     numbers = [columns[place] for place in places]
     price, steps = _log_steps(sample.price, sample.houses[places])
@@ -59,7 +75,7 @@ def _proportional(columns: Sequence[Column], sample: Sales) -> Iterator[tuple[Co
     for row, column in enumerate(numbers):
         partner = _best_partner(row, partners, price, steps, alone)
         if partner is not None or alone[row] < _TOLERANCE:
-            yield column, "" if partner is None else numbers[partner].name
+            yield column, None if partner is None else numbers[partner]
 
 
 def _log_steps(price: Floats, numbers: Floats) -> tuple[Floats, Floats]:
@@ -105,9 +121,18 @@ def _best_partner(
     return others[best] if misfit[best] < _TOLERANCE and both_matter else None
 
 
-def _is_rate(name: str, other: str) -> bool:
-    """A column named for m² that gives the price when multiplied by the area is money per m²."""
-    return names.says_area_unit(name) and not names.says_size(name) and names.says_size(other)
+def _is_total(column: Column, values: Floats, price: Floats, amounts: Floats) -> bool:
+    """Whether a column is the price plus a few others, as a rent with its charges is."""
+    if column.kind != "number" or np.count_nonzero((values > price) & (price > 0)) < 20:
+        return False
+    price = np.where(price > 0, price, np.nan)
+    rest, parts = values / price - 1, np.nan_to_num(amounts[:_PARTS]) / price
+    for _ in range(4):
+        misfit = _misfit(rest - parts)
+        if misfit.min() < 0.005:
+            return True
+        rest = rest - parts[misfit.argmin()]
+    return False
 
 
 def _follows_price(column: Column, values: Floats, price: Floats) -> bool:

@@ -1,5 +1,6 @@
 """Which column is the price, and what it holds."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from core.tables.spelling import fold, quoted, run_together, text_of
 from core.tables.table import Table
 
 _PRICE_NAMES = ("price", "saleprice", "价格", "價格", "总价", "總價")
+_IN_CURRENCY = re.compile(r"\((?:[a-z]?[$€£¥₹]|usd|eur|gbp|万?元|万)\)$")  # Price (€)
 # A rare negative price is a mistake or a code. So many belong to a target that has a sign.
 _SIGNED_SHARE = 0.02
 
@@ -22,15 +24,14 @@ def find_price(table: Table, target: str | None) -> tuple[list[str], str]:
     """The columns' names, and the price's. With no header, the last column is `price`."""
     header = table.names
     if not table.has_header and fold(target or "") not in header:
-        return [*header[:-1], "price"], find_column(
-            [*header[:-1], "price"], target or "price", "target"
-        )
+        header, target = [*header[:-1], "price"], target or "price"
     if target is not None:
         return header, find_column(header, target, "target")
     keys = [run_together(name) for name in table.cells.column_names]
     named = list(zip(header, keys, strict=True))
     found = (
         [name for name, key in named if key in _PRICE_NAMES]
+        or [name for name, key in named if _IN_CURRENCY.sub("", key) in _PRICE_NAMES]
         or [name for name, key in named if any(each in key for each in _PRICE_NAMES)]
         or [name for name, key in named if key in ("y", "target")]
     )

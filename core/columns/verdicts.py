@@ -60,7 +60,8 @@ def _kind_of_text(name: str, cells: Cells) -> Column:
     if kinds.holds_dates(name, sample):
         if may_be_year_first(sample):
             message = (
-                f"The dates in {quoted(name)} may start with the year. Write it with four digits."
+                f"The dates in {quoted(name)} may start with the year. "
+                f"Write it with four digits, or give exclude={name}."
             )
             raise InputError(Problem(message, (name,)))
         return Column(name, "date", blanks=kinds.blank_words(sample))

@@ -14,7 +14,7 @@ _TEXT_TYPES = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
 def read_parquet(data: bytes) -> Table:
-    # Not RowGroupMetaData.column(): on damaged statistics it aborts the process.
+    # Beware of RowGroupMetaData.column(): on damaged statistics it aborts the process.
     plain = pq.ParquetFile(pa.BufferReader(data))
     metadata = plain.metadata
     groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
@@ -25,6 +25,9 @@ def read_parquet(data: bytes) -> Table:
     )
     size = max(rows * row_size, sum(each.total_byte_size for each in groups))
     check_size(rows=rows, columns=len(leaves), size=size)
+    if lists := [i for i, leaf in enumerate(leaves) if leaf.max_repetition_level]:
+        plain.scan_contents([leaves[i].path for i in lists])  # Raises where column() would abort.
+        check_size(size=8 * sum(each.column(i).num_values for each in groups for i in lists))
     # Text stays a dictionary: one long cell, repeated, is tiny only until it is spelt out.
     file = pq.ParquetFile(pa.BufferReader(data), read_dictionary=[each.path for each in leaves])
     table = table_of_arrow(file.read(), PARQUET)

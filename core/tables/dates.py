@@ -11,25 +11,24 @@ from core.tables.spelling import fold, quoted, words
 EPOCH = date(1970, 1, 1)
 _EXCEL_EPOCH = 25_569  # The serial number of 1970-01-01.
 
-# English, French, German, Spanish, Portuguese, Italian, Dutch and Russian, without accents.
+# In calendar order and without accents. Any start of three letters or more stands for a name.
 _MONTHS = [
-    "january janvier januar enero janeiro gennaio januari января январь",
-    "february fevrier februar febrero fevereiro febbraio februari февраля февраль",
-    "march mars marz mrz marzo marco maart mrt марта",
-    "april avril abril aprile апреля апрель",
-    "may mai mayo maio maggio mei мая маи",
-    "june juin juni junio junho giugno июня июнь",
-    "july juillet juli julio julho luglio июля июль",
-    "august aout agosto augustus августа",
-    "september septembre septiembre setembro settembre сентября сентябрь",
-    "october octobre oktober octubre outubro ottobre октября октябрь",
-    "november novembre noviembre novembro ноября ноябрь",
-    "december decembre dezember diciembre dezembro dicembre декабря декабрь",
+    "january february march april may june july august september october november december",
+    "janvier fevrier mars avril mai juin juillet aout septembre octobre novembre decembre",
+    "januar februar marz,mrz april mai juni juli august september oktober november dezember",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "janeiro fevereiro marco abril maio junho julho agosto setembro outubro novembro dezembro",
+    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre nov dicembre",
+    "januari februari maart,mrt april mei,maj juni juli augustus,augusti sep okt nov desember",
+    "ocak subat mart nisan mayıs haziran temmuz agustos eylul ekim kasım aralık",
+    "января,январь февраля,февраль марта апреля,апрель мая,маи июня,июнь июля,июль августа "
+    "сентября,сентябрь октября,октябрь ноября,ноябрь декабря,декабрь",
 ]
 _MONTH_OF = {
     name[:length]: month
-    for month, names in enumerate(_MONTHS, start=1)
-    for name in names.split()
+    for language in _MONTHS
+    for month, names in enumerate(language.split(), start=1)
+    for name in names.split(",")
     for length in range(3, len(name) + 1)
 }
 _TIME = re.compile(
@@ -135,7 +134,9 @@ def may_be_year_first(cells: Iterable[str]) -> bool:
     """Whether dates such as 23/01/15 end with what varies like a day, and not like a year."""
     parts = [found.groups() for cell in cells if (found := _YEAR_LAST.match(cell.strip()))]
     firsts, lasts = {int(each[0]) for each in parts}, {int(each[3]) for each in parts}
-    return len(lasts) > max(12, 2 * len(firsts)) and min(firsts) > 12 and max(lasts) <= 31
+    if not parts or min(firsts) <= 12 or min(lasts) < 1 or max(lasts) > 31:
+        return False
+    return max(lasts) - min(lasts) > max(8, 2 * (max(firsts) - min(firsts)))
 
 
 def iso_date(days: float) -> str:

@@ -24,7 +24,12 @@ def find_header(rows: Sequence[Row]) -> tuple[int, bool]:
     usual, width = median(counts[i] for i in later), median(len(rows[i]) for i in later)
     full = [i for i in filled if counts[i] > usual / 2] or filled
     figures = figure_columns([rows[i] for i in full[len(full) // 2 :][:9]])
-    headers = [i for i in full[:30] if names_columns(rows[i], figures)]
+    headers, houses = [], 0
+    for i in full[:30]:
+        if names_columns(rows[i], figures):
+            headers.append(i)
+        elif counts[i] >= 0.8 * usual > 2 and (houses := houses + 1) == 3:
+            break  # A wordy row below three houses is one more house.
 
     def merit(i: int) -> tuple[bool, float, bool, int]:
         """Group titles repeat themselves, and the titles of a report stand apart."""

@@ -17,7 +17,7 @@ from core.tables.table import Form, Table, unique_names
 _TAIL_ROWS = 8  # Notes and statistics are looked for among so many last rows.
 _LONG_LABEL = 15  # Bytes. A shorter cell, alone in its row, may be all that is known of a house.
 _TOTAL = (
-    r"(?i)^\s*((grand |sub-?)?tota(l|ls|le|ux|al)|sum|summe|gesamt(summe)?|suma|somme|razem|"
+    r"(?i)^\s*((grand |sub-?)?tota(l|ls|le|ux|al)|sum|summe|gesamt(summe)?|razem|"
     r"total g[eé]n[eé]ral|итого|всего|[合总總小][计計])\s*[:：]?\s*$|^\s*(sub)?total\s*[:(]"
 )
 _STATISTIC = re.compile(
@@ -45,9 +45,8 @@ def lay_out(
 
     skipped = _empty_rows(cells, ragged)
     repeats, notes = _repeated_headers(cells), _totals(cells) | _second_table(cells, skipped)
-    notes |= _footer(cells, skipped, ragged)
-    if len(cells) > 1 and gives_units(_row(cells, 0)) and any(map(is_figure, _row(cells, 1))):
-        notes[0] = True
+    notes |= _footer(cells, skipped, notes, ragged)
+    notes[0] |= len(cells) > 1 and _is_subheading(cells, ragged)
     others = {"repeated header": repeats, "total or note": notes & ~repeats}
     left_out = {reason: int(rows.sum()) for reason, rows in others.items() if rows.any()}
     for rows in others.values():
@@ -91,6 +90,22 @@ def _repeated_headers(cells: pa.Table) -> Flags:
     return same
 
 
+def _is_subheading(cells: pa.Table, ragged: dict[int, list[str]]) -> bool:
+    """Whether the first row gives units, the names in another language, or a lone notice."""
+    first, figures = ragged.get(0) or _row(cells, 0), figure_columns([_row(cells, 1)])
+    if not figures or any(map(is_figure, first)):
+        return False
+    are_names = all(first) and len(set(first)) == cells.num_columns and len(figures) > 3
+    is_notice = not any(first[1:]) and _is_remark(first[0], cells[1:])
+    return gives_units(first) or is_notice or (are_names and names_columns(first, figures))
+
+
+def _is_remark(label: str, houses: pa.Table) -> bool:
+    """Whether a cell alone in its row is too long to be all that is known of a house."""
+    longest = max(len(text_of(cell)) for cell in [None, *houses[0][:HEAD_ROWS].to_pylist()])
+    return houses.num_columns > 1 and len(label.encode()) > _LONG_LABEL and len(label) > 2 * longest
+
+
 def _totals(cells: pa.Table) -> Flags:
     """Rows whose first filled cell says "Total". A long table has subtotals only if it ends so."""
     if len(cells) > 50_000 and not _totals(cells[-HEAD_ROWS:]).any():
@@ -102,8 +117,10 @@ def _totals(cells: pa.Table) -> Flags:
         if not column.null_count:
             break
         unlabelled &= _blank(column)
-    # A word that labels many rows is a category.
-    return totals if totals.sum() <= max(2, len(cells) / 5) else np.zeros_like(totals)
+    # A word that labels many rows, or several with nothing left blank, is a category.
+    first = _row(cells, int(np.argmax(totals))) if totals.sum() > 2 else [""]
+    is_level = all(first) and not first[0].lower().startswith("sub")
+    return totals & (totals.sum() <= max(2, len(cells) / 5) and not is_level)
 
 
 def _has_letters(chunk: pa.Array) -> bool:
@@ -123,7 +140,7 @@ def _second_table(cells: pa.Table, empty: Flags) -> Flags:
     return np.zeros(len(cells), bool)
 
 
-def _footer(cells: pa.Table, empty: Flags, ragged: dict[int, list[str]]) -> Flags:
+def _footer(cells: pa.Table, empty: Flags, totals: Flags, ragged: dict[int, list[str]]) -> Flags:
     """The last rows, as long as each is a lone remark or a statistic such as "Average"."""
     footer = np.zeros(len(cells), bool)
     for row in map(int, np.flatnonzero(~empty)[:0:-1][:_TAIL_ROWS]):
@@ -131,13 +148,13 @@ def _footer(cells: pa.Table, empty: Flags, ragged: dict[int, list[str]]) -> Flag
         place, label = filled[0] if filled else (0, "0")
         if re.fullmatch(r"[-\d.,: ]*\d", label):
             break
-        is_alone = len(filled) == 1 and place == 0 and cells.num_columns > 1
-        is_remark = is_alone and (row in ragged or len(label.encode()) > _LONG_LABEL)
-        if not is_remark and not re.match(_TOTAL, label):
-            if not _STATISTIC.fullmatch(fold(label)):
-                break
+        if len(filled) == 1 and place == 0 and cells.num_columns > 1:
+            is_apart = empty[max(0, row - _TAIL_ROWS) : row].any() and len(label) > _LONG_LABEL
+            footer[row] = row in ragged or is_apart or _is_remark(label, cells[: row // 2 + 1])
+        if not footer[row] and _STATISTIC.fullmatch(fold(label)):
             is_level = row not in ragged and pc.index(cells.column(place), label).as_py() < row
-            if is_level or (len(filled) == cells.num_columns and len(cells) < 30):
-                break
-        footer[row] = True
+            footer[row] = not is_level and (len(filled) < cells.num_columns or len(cells) >= 30)
+        footer[row] |= totals[row] or (row in ragged and bool(re.match(_TOTAL, label)))
+        if not footer[row]:
+            break
     return footer

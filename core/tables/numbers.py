@@ -20,7 +20,7 @@ _NUMBER = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>(?:[a-z]{{0,3}}[{_SIGNS}]|(?:{_CODES})\.?|r(?= ))?) ?"
     r"(?P<inner>[-+]?)(?P<digits>[0-9](?:[0-9.,' ]*[0-9])?|[.,][0-9]+)(?:[.,]-+|\.)?"
     r"(?P<exponent>e[-+]?[0-9]{1,3})?(?P<last>-$)? ?"
-    r"(?P<after>(?:[^\W\d_]|[%°/" + _SIGNS + r"])(?:[^\d,;()]{0,14}(?:(?<=[mtм])[23])?))?",
+    rf"(?P<after>(?:[^\W\d_]|[%°/{_SIGNS}])(?:[^\d,;()]|(?<=[mtм])[23]|/\(m2\D{{0,3}}\)){{0,15}})?",
     re.IGNORECASE,
 )
 _PLAIN = {"point": re.compile(r"[0-9]*\.?[0-9]+"), "comma": re.compile(r"[0-9]*,?[0-9]+")}
@@ -36,9 +36,17 @@ _COMPOUND = re.compile(r"([0-9])[亿億]([0-9],?[0-9]{0,3})(?=[万萬])")  # 1�
 _ACCOUNTING = re.compile(r"([^\d(]{0,4})\((.+)\)")
 _LONE_DASH = re.compile(rf"[a-z]{{0,3}}[{_SIGNS}] ?[-–]+|[-–]+ ?[{_SIGNS}]")
 
-_POWERS = {"k": 3, "mn": 6, "mio": 6, "mln": 6, "million": 6, "млн": 6, "тыс": 3, "bn": 9}
-_POWERS |= {"lakh": 5, "lac": 5, "cr": 7, "crore": 7, "万": 4, "萬": 4, "亿": 8, "億": 8}
-_MULTIPLIER = re.compile(rf"({'|'.join(_POWERS)}|m)(?:(?<=[万萬亿億])|s?\b\.?) ?(.*)")
+_MULTIPLIERS = {
+    3: "k|тыс|tys|ribu",
+    4: "万|萬|만",
+    5: "l|lakh|lac",
+    6: "m|mn|mio|mln|million|milyon|млн|juta|jt|triệu",
+    7: "cr|crore",
+    8: "亿|億|억",
+    9: "bn|miliar|milyar|tỷ",
+}
+_POWERS = {word: power for power, each in _MULTIPLIERS.items() for word in each.split("|")}
+_MULTIPLIER = re.compile(rf"({'|'.join(_POWERS)})(?:(?<=[万萬亿億만억])|s?\b\.?) ?(.*)")
 _SYNONYMS = {
     "m²": "m2|sqm|qm|mq|м2|квм|平米|平方米|平|平方公尺|squaremeter|squaremetre",
     "sqft": "ft2|sf|sqfeet|squarefeet|squarefoot",
@@ -101,9 +109,10 @@ def _digits(sign: str, digits: str, mark: Mark) -> str | None:
 def _power_and_unit(before: str, after: str) -> tuple[int, str]:
     power, rest = 0, after.casefold()
     found = _MULTIPLIER.fullmatch(rest)
-    # A small m is metres, unless it counts money.
-    if found and (found[1] != "m" or after == "M" or is_money(before + found[2])):
-        power, rest = _POWERS.get(found[1], 6), found[2]
+    # A small m or l is metres or litres, unless it counts money. Of rupiah, M is a miliar.
+    if found and (found[1] not in ("m", "l") or after in ("M", "L") or is_money(before + found[2])):
+        is_miliar = found[1] == "m" and unit_key(before.casefold()) in ("rp", "idr")
+        power, rest = 9 if is_miliar else _POWERS[found[1]], found[2]
     return power, unit_key(before.casefold()) + "/".join(map(unit_key, rest.split("/")))
 
 

@@ -22,8 +22,10 @@ BLANKS = _spellings(
 )
 # Blanks among numbers and dates. Among text they may mean something: no alley, no garage.
 NOTHINGS = BLANKS | _spellings("na|none|nil|unknown|tbd|nd|nc|无|無|未知|不明")
-YES = _spellings("yes|y|true|t|ja|j|oui|si|sí|sì|sim|wahr|vrai|да|tak|是|有|あり|✓|1")
-NO = _spellings("no|n|false|f|nein|nee|non|não|nao|falsch|faux|нет|nie|否|无|無|没有|なし|✗|0")
+YES = _spellings("yes|y|true|t|ja|j|oui|si|sí|sì|sim|wahr|vrai|да|tak|evet|是|有|あり|✓|1")
+NO = _spellings(
+    "no|n|false|f|nein|nee|non|não|nao|falsch|faux|нет|nie|hayır|否|无|無|没有|なし|✗|0"
+)
 
 
 def tidy(text: str) -> str:
@@ -53,9 +55,12 @@ def level_key(text: str) -> str:
 
 def words(name: str) -> str:
     """A name as lower-case words without accents: "PrixM2_médian" gives "prix m2 median"."""
-    letters = unicodedata.normalize("NFKD", name)
-    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return " ".join(_WORD.findall(_CAMEL_HUMP.sub(" ", bare).casefold()))
+    return " ".join(_WORD.findall(_CAMEL_HUMP.sub(" ", unaccented(name)).casefold()))
+
+
+def unaccented(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text)
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 def text_of(cell: object) -> str:

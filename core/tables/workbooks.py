@@ -20,11 +20,18 @@ _SMALL_SHEET = 2_000_000  # Cells of a rectangle that may be as empty as it like
 _BLOCK = 1 << 22
 # The reference of a cell, unless it holds only a style.
 _CELL = re.compile(rb"""r\s*=\s*["']([A-Za-z]{1,7})0*([0-9]{1,12})["'](?![^>]{0,99}/>)""")
+# The record in which an .xls sheet states its last row and column ([MS-XLS] Dimensions).
+_DIMENSIONS = re.compile(rb"\0\x02\x0e\0..\0\0(..[\0\x01]\0).\0(.[\0\x01])\0\0", re.DOTALL)
 
 
 def read_workbook(data: bytes) -> Table:
     if data.startswith(b"PK"):
         _check_unpacked_size(data)
+    else:
+        for rows, columns in _DIMENSIONS.findall(data):
+            _check_rectangle(
+                int.from_bytes(rows, "little"), int.from_bytes(columns, "little"), len(data)
+            )
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     names = [
         sheet.name

@@ -10,6 +10,7 @@ import numpy as np
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
+import xlwt
 
 from core.columns.learning import describe
 from core.tables.reading import read_table, table_of_columns
@@ -72,6 +73,16 @@ def as_workbook(**sheets):
     return file.getvalue()
 
 
+def as_old_workbook(cells):
+    """An .xls file from {(row, column): value}."""
+    book, file = xlwt.Workbook(), io.BytesIO()
+    sheet, day = book.add_sheet("sales"), xlwt.easyxf(num_format_str="DD/MM/YYYY")
+    for place, cell in cells.items():
+        sheet.write(*place, cell, day if isinstance(cell, date) else xlwt.Style.default_style)
+    book.save(file)
+    return file.getvalue()
+
+
 def as_parquet(columns):
     file = io.BytesIO()
     pq.write_table(pa.table(columns), file)
@@ -110,6 +121,9 @@ FORMS = {
     "declared": lambda c: b"sep=;\r\n" + as_csv(c, delimiter=";"),
     "gzip": lambda c: gzip.compress(as_csv(c)),
     "xlsx": lambda c: as_workbook(sales=[["Sales"], [], *rows_of(c)]),
+    "xls": lambda c: as_old_workbook(
+        {(i, j): cell for i, row in enumerate(rows_of(c)) for j, cell in enumerate(row)}
+    ),
     "parquet": as_parquet,
     "arrow": as_arrow,
     "feather": lambda c: as_arrow(c, pa.ipc.new_file, "zstd"),

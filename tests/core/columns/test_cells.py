@@ -33,6 +33,10 @@ def column_of(cells, name="a", **options):
         (["1.200", "850"], [1200, 850]),
         (["1.125", "2.375"], [1.125, 2.375]),
         (["₹12,34,567", "₹ 45 Lakh", "₹1.2 Cr"], [1_234_567, 4_500_000, 12_000_000]),
+        (["81.5 L", "1.37 Cr"], [8_150_000, 13_700_000]),
+        (["Rp 535 Juta", "Rp 1,5 M", "Rp 2 Miliar"], [535e6, 1.5e9, 2e9]),
+        (["356 triệu", "2,5 tỷ"], [356e6, 2.5e9]),
+        (["88,5 kWh/(m²*a)", "120 kWh/(m²*a)"], [88.5, 120]),
         (["CHF 1'250'000.–", "CHF 990'000.-"], [1_250_000, 990_000]),
         (["1\u00a0234,5", "12"], [1234.5, 12]),
         (["(1,200.5)", "−3", "4-", "+5"], [-1200.5, -3, -4, 5]),
@@ -59,6 +63,7 @@ def test_numbers_read_as_they_are_meant(cells, values):
         *("2024-03-01", "2024/3/1", "20240301", "20240301T000000", "2024-03-01T23:59:59.5+02:00"),
         *("01.03.2024", "1 Mar 2024", "March 1st, 2024", "01-MAR-24", "1. März 2024", "Mar-24"),
         *("1 de marzo de 2024", "2024年3月1日", "2024-03", "03/2024", "Fri, 01 Mar 2024 10:00 GMT"),
+        *("1 Mart 2024", "1 марта 2024 г."),
         *(45352, 20240301, 1709251200, 1709251200000),
     ],
 )
@@ -85,9 +90,10 @@ def test_an_ambiguous_date_names_the_option_that_settles_it():
     assert column_of(cells, day_first=True)[1] == ["2024-02-01", "2024-04-03"]
 
 
-def test_dates_that_seem_to_start_with_a_short_year_are_refused():
+@pytest.mark.parametrize("days", [range(1, 29), [4, 27, 15]])
+def test_dates_that_seem_to_start_with_a_short_year_are_refused(days):
     with pytest.raises(InputError, match="four digits"):
-        column_of([f"{20 + day % 3}.05.{day:02}" for day in range(1, 29)])
+        column_of([f"{20 + day % 3}.05.{day:02}" for day in days])
 
 
 def test_an_ambiguous_number_names_the_option_that_settles_it():
@@ -115,6 +121,7 @@ def test_the_mark_of_training_holds_only_for_files_like_it():
         ([50, 60], "900 sqft"),
         (["$5", "$6"], "€5"),
         ([5, 6], "5万"),
+        (["500 m", "600 m"], "700M"),
     ],
 )
 def test_another_unit_is_refused_not_stripped(cells, other):
@@ -141,9 +148,11 @@ def test_a_few_junk_cells_are_blanks_and_are_reported():
     assert "Row 41" in learned.warnings[0]
 
 
-def test_a_word_that_recurs_among_numbers_is_a_blank_from_then_on():
-    column, _ = column_of([*range(30, 70), *["auf Anfrage"] * 20])
-    assert math.isnan(column.read("Auf Anfrage"))
+@pytest.mark.parametrize("numbers", [range(30, 70), ["300 zł", "450 zł"] * 20])
+@pytest.mark.parametrize("word", ["auf Anfrage", "sem info"])
+def test_a_word_that_recurs_among_numbers_is_a_blank_from_then_on(numbers, word):
+    column, _ = column_of([*numbers, *[word] * 20])
+    assert math.isnan(column.read(word.title()))
     assert not column.required
 
 

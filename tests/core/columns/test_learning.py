@@ -30,6 +30,7 @@ def features(learned):
         ("list price, SALE_PRICE ", "SALE_PRICE"),
         ("y,总价(万元)", "总价(万元)"),
         ("面積,價格", "價格"),
+        ("Not Full Market Price,Price (€)", "Price (€)"),
         ("x,y", "y"),
     ],
 )
@@ -78,6 +79,9 @@ def test_five_rows_of_consecutive_numbers_train_as_they_are():
         ("Metro m2", (PRICE / AREA).round(), "restates the price, with area"),
         ("kolom", [f"€{each:.0f}" for each in PRICE / AREA], "restates the price, with area"),
         ("首付", PRICE * RNG.uniform(0.29, 0.31, 200), "restates the price"),
+        ("m2 Fiyatı", (PRICE / AREA).round(), "restates the price, with area"),
+        ("평당가", (3.3 * PRICE / AREA).round(), "restates the price, with area"),
+        ("zpid", RNG.integers(10**7, 10**9, 200), "identifier"),
         ("log_price", np.log(PRICE), "restates the price"),
         ("price band", np.where(PRICE > 3e5, "high", "low"), "restates the price"),
     ],
@@ -95,6 +99,15 @@ def test_useless_columns_are_left_out_unless_included(name, cells, reason):
         ("line", [f"{n % 9}号线" for n in range(200)], "category"),
         ("flat", ["3 ROOM", "4 ROOM", "5 ROOM", "EXECUTIVE"] * 50, "category"),
         ("district_id", np.arange(200) % 12, "category"),
+        ("district", np.arange(200) % 12, "category"),
+        ("市区町村コード", 13_101 + np.arange(200) % 23, "category"),
+        ("block", [f"{n % 150}{'A' * (n % 15 == 0)}" for n in range(200)], "category"),
+        ("flat", ["3 ROOM", "4 ROOM"] * 98 + ["EXECUTIVE"] * 4, "category"),
+        ("間取り", ["1K", "1LDK", "2LDK", "3LDK"] * 50, "category"),
+        ("oda", ["1+1", "2+1", "3+1", "3.5+1"] * 50, "category"),
+        ("계약년월", 202_401 + np.arange(200) % 12, "date"),
+        ("建築完成年月", [f"0{600_101 + 1_001 * n}" for n in range(200)], "number"),
+        ("schools in district", np.arange(200) % 12, "number"),
         ("zip median income", RNG.integers(30, 90, 200), "number"),
         ("terreno", RNG.permutation(5000)[:200], "number"),
         ("land value", (PRICE * RNG.lognormal(-1, 0.3, 200)).round(), "number"),
@@ -106,13 +119,33 @@ def test_useful_columns_stay(name, cells, kind):
     assert features(market({name: cells}))[name].kind == kind
 
 
+def test_a_small_table_keeps_a_count_that_never_repeats():
+    assert "floor number" in features(learn("floor number,price\n3,50\n12,90\n25,70\n"))
+
+
+def test_of_two_columns_that_give_the_price_only_the_derived_one_goes():
+    assessed = (PRICE * np.random.default_rng(0).lognormal(-0.5, 0.2, 200)).round()
+    ratio = market({"assessed value": assessed, "sales ratio": assessed / PRICE})
+    assert list(ratio.description.ignored) == ["sales ratio"]
+    rate = market({"area": AREA[::-1], "sq_mt_built": AREA, "price_by_area": PRICE / AREA})
+    assert list(rate.description.ignored) == ["price_by_area"]
+
+
+def test_a_total_of_the_price_and_its_charges_goes_and_the_charges_stay():
+    fee, tax = np.random.default_rng(0).lognormal([[11], [10]], 1, (2, 200)).round()
+    learned = market({"fee": fee, "tax": tax, "total cost": PRICE + fee + tax})
+    assert learned.description.ignored == {"total cost": "restates the price"}
+
+
 def test_numbers_alone_earn_a_warning_and_no_more():
     learned = market({"price": 3 * AREA})
     assert list(features(learned)) == ["area"]
     assert "proportional to 'area'" in learned.warnings[0]
 
 
-@pytest.mark.parametrize("names", [("lat", "lng"), ("纬度", "经度"), ("Breitengrad", "Längengrad")])
+@pytest.mark.parametrize(
+    "names", [("lat", "lng"), ("纬度", "经度"), ("위도", "경도"), ("Breitengrad", "Längengrad")]
+)
 def test_a_place_is_found_and_zero_zero_is_a_blank(names):
     north, east = RNG.uniform(50, 51, 200), RNG.uniform(-1, 1, 200)
     north[0] = east[0] = east[1] = 0

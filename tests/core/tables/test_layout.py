@@ -24,6 +24,7 @@ CLEAN = {"area": [50, 60, 75, 80], "town": list("ABAB"), "price": [100, 150, 140
         ("House,House,Money\n" + HEADER + ROWS, {}),
         ("Report,Sales,Final\n\n" + HEADER + ROWS, {}),
         (HEADER + "-,,---\n" + ROWS, {"total or note": 1}),
+        (HEADER + "Some listings may not be downloaded\n" + ROWS, {"total or note": 1}),
         (HEADER + "m²,-,(EUR)\n" + ROWS, {"total or note": 1}),
         (HEADER + ROWS + "\nBy town\ntown,count,mean\nA,2,120\nB,2,205\n", {"total or note": 4}),
         (" area , town ,price\n \n" + ROWS + ",,\n\n", {}),
@@ -44,8 +45,28 @@ def test_what_surrounds_the_table_is_left_out(text, left_out):
     assert learned.left_out == left_out
 
 
-def test_a_last_house_with_one_known_field_is_no_note():
-    assert len(read_table(b"town,area,rooms\nAyr,50,2\nBath,,\n")) == 2
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Ayr,50,2\nBath,,\n",
+        "Newcastle upon Tyne,,\nKingston upon Hull,50,2\nBerwick-upon-Tweed,,\n",
+        "Nord,50,2\n" * 9 + "Somme,60,3\n",
+        ("Partial,50,2\n" * 9 + "Total,60,3\n") * 3,
+    ],
+)
+def test_no_house_is_taken_for_a_total_or_a_note(rows):
+    assert len(read_table(f"town,area,rooms\n{rows}".encode())) == rows.count("\n")
+
+
+def test_a_second_header_in_another_language_is_no_house():
+    table = read_table("面積,房,廳,總價\narea,rooms,halls,total price\n50,2,1,900\n".encode())
+    assert (table.names[0], len(table)) == ("面積", 1)
+
+
+def test_a_wordy_row_in_a_file_with_no_header_is_no_header():
+    rows = "Ayr,Flat,12,100\n" * 5 + "Ayr,Flat,Rose Cottage,120\n" + "Bath,Flat,7,150\n" * 5
+    table = read_table(rows.encode())
+    assert (table.has_header, len(table)) == (False, 11)
 
 
 def test_an_unlabelled_total_is_left_out():

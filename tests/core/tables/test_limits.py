@@ -11,7 +11,7 @@ import pytest
 from core import limits
 from core.errors import TooLargeError
 from core.tables.reading import read_table
-from tests.core.forms import as_arrow, as_json, as_parquet, as_workbook, learn
+from tests.core.forms import as_arrow, as_json, as_old_workbook, as_parquet, as_workbook, learn
 
 
 def far_cell():
@@ -32,6 +32,7 @@ BOMBS = {
     "far cell": far_cell,
     "parquet numbers": lambda: as_parquet({"a": np.zeros(500_000)}),
     "parquet text": lambda: as_parquet({"a": repeated_text()}),
+    "parquet lists": lambda: as_parquet({"a": [np.zeros(500_000)]}),
     "arrow": lambda: as_arrow({"a": ["x" * 2_000_000]}, compression="zstd"),
     "arrow dictionary": lambda: as_arrow({"a": repeated_text()}),
     "sparse json": lambda: as_json([{str(row % 900): 1} for row in range(2_000)]),
@@ -67,3 +68,9 @@ def test_a_far_cell_that_holds_only_a_style_is_no_obstacle():
     book.active["XFD1048576"].number_format = "0.00"
     book.save(file)
     assert len(read_table(file.getvalue())) == 1
+
+
+def test_a_far_cell_in_an_old_workbook_is_refused_before_it_is_opened(monkeypatch):
+    monkeypatch.setattr("core.tables.workbooks.CalamineWorkbook", None)
+    with pytest.raises(TooLargeError, match="row 65,536 and column 256"):
+        read_table(as_old_workbook({(0, 0): 1, (65_535, 255): 1}))
