@@ -17,7 +17,7 @@ from core.sales import Floats
 
 TERM = 2**50  # The keys of one term.
 ROW = 2**24  # The keys of one row of a grid.
-FARTHEST = 1_000.0  # Degrees. A blank coordinate lies here, away from any real one.
+FARTHEST = 1_000.0  # A blank coordinate lies here, away from any real one.
 GOLDEN_ANGLE = 2.39996  # Successive turns by it never line up.
 MIXERS = (0x1E3779B97F4A7C15, 0x42B2AE3D27D4EB4F)  # Large, odd and otherwise arbitrary.
 
@@ -25,8 +25,8 @@ MIXERS = (0x1E3779B97F4A7C15, 0x42B2AE3D27D4EB4F)  # Large, odd and otherwise ar
 class Term(NamedTuple):
     name: str
     family: str  # Terms of one family are expected to be of like size.
-    columns: tuple[int, ...]  # Whose values name a group; for a grid, latitude and longitude.
-    step: float = 0.0  # Between a grid's corners, in degrees of latitude; 0 for a group.
+    columns: tuple[int, ...]  # Whose values name a group; or a grid's two axes.
+    step: float = 0.0  # Between a grid's corners; 0 for a group.
     times: int = -1  # The scaled number that the term is multiplied by, if any.
 
 
@@ -36,13 +36,13 @@ class Cells:
 
     terms: list[Term]
     keys: Ints
-    aspect: float  # The length of a degree of longitude, in degrees of latitude.
+    frame: Floats  # (2, 2, 1): the origin of the grids' two columns, and the length of their units.
 
     @classmethod
-    def learn(cls, terms: list[Term], aspect: float, held: Floats) -> Self:
-        empty = cls(terms, TERM * np.arange(len(terms)), aspect)
+    def learn(cls, terms: list[Term], frame: Floats, held: Floats) -> Self:
+        empty = cls(terms, TERM * np.arange(len(terms)), frame)
         keys = np.sort(np.append(empty.keys, empty._name(held)[0]))
-        return cls(terms, keys[np.append(True, keys[1:] != keys[:-1])], aspect)
+        return cls(terms, keys[np.append(True, keys[1:] != keys[:-1])], frame)
 
     @cached_property
     def starts(self) -> Ints:
@@ -91,7 +91,8 @@ class Cells:
         keys, weights = [groups], [np.ones(groups.shape)]
         if len(groups) < len(self.slot_terms):
             location, turns, shifts = self._grids
-            place = np.fmax(np.fmin(held.take(location, axis=0), FARTHEST), -FARTHEST)
+            place = (held.take(location, axis=0) - self.frame[0]) * self.frame[1]
+            place = np.fmax(np.fmin(place, FARTHEST), -FARTHEST)
             corners, shares = _triangles(turns[0] * place[0] + turns[1] * place[1] + shifts)
             keys, weights = keys + corners, weights + shares
         return np.concatenate(keys) + self._middles, np.concatenate(weights)
@@ -117,7 +118,7 @@ class Cells:
         grids = [term for term in self.terms if term.step]
         count, steps = np.arange(len(grids)), np.array([term.step for term in grids])
         angles = GOLDEN_ANGLE * count + np.array([[0], [np.pi / 3]])
-        turns = np.array([np.cos(angles), np.sin(angles) * self.aspect]) / steps / np.sin(np.pi / 3)
+        turns = np.array([np.cos(angles), np.sin(angles)]) / steps / np.sin(np.pi / 3)
         shifts = count * np.array([[0.37], [0.61]])
         return np.array(grids[0].columns), turns[..., None], shifts[..., None]
 

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from core.columns.description import Column
+from core.flexible.additive import extents, grid_steps
 from core.flexible.cells import Cells, Term, code, group_keys
 from core.flexible.design import MANY_LEVELS, STRONGEST, Design, Signals
 from core.flexible.metric import learn_kernel
-from core.flexible.scaler import Ints, within
+from core.flexible.scaler import HUGE, Ints, within
 from core.sales import Floats
 
 MOST_SIGNALS = 24
@@ -47,9 +48,16 @@ def with_interactions(
         row[signal.sources] = 1 / max(deviation, signal.least_deviation)
     strengths = np.array([signal.strength for signal in signals])
     kernel = learn_kernel(within(mix @ sources, -STRONGEST, STRONGEST), strengths, pull)
-    pairs = _pairs(columns, _strongest_columns(design, effects), rows.scaled.held, pull)
-    terms = design.cells.terms + _trends(design, columns) + pairs
-    cells = Cells.learn(terms, design.cells.aspect, rows.scaled.held)
+    strongest, held, frame = (
+        _strongest_columns(design, effects),
+        rows.scaled.held,
+        design.cells.frame,
+    )
+    terms = design.cells.terms + _trends(design, columns) + _pairs(columns, strongest, held, pull)
+    if not any(term.step for term in terms):
+        grids, frame = _unnamed_map(columns, strongest, held, pull)
+        terms += grids
+    cells = Cells.learn(terms, frame, held)
     return replace(design, cells=cells, signals=Signals(guide, mix), kernel=kernel)
 
 
@@ -102,10 +110,7 @@ def _pairs(columns: Sequence[Column], among: list[int], held: Floats, pull: Floa
     """Greedily, the pairs of columns in which sales that agree on both share their residuals."""
     codes, pull = dict(zip(among, code(held[among]), strict=True)), pull - pull.mean()
     chosen: list[tuple[int, int]] = []
-    groups = {
-        (one, other): np.unique(group_keys(codes[one], codes[other]), return_inverse=True)[1]
-        for one, other in combinations(among, 2)
-    }
+    groups = {pair: _groups(codes, pair) for pair in combinations(among, 2)}
     while len(chosen) < MOST_PAIRS:
         scores = {pair: _agreement(group, pull) for pair, group in groups.items()}
         groups = {pair: groups[pair] for pair in scores if scores[pair] > CLEAR}
@@ -115,6 +120,35 @@ def _pairs(columns: Sequence[Column], among: list[int], held: Floats, pull: Floa
         group = groups.pop(chosen[-1])
         pull = pull - (np.bincount(group, pull) / (np.bincount(group) + CAUTION))[group]
     return [Term(" × ".join(columns[at].name for at in pair), "pair", pair) for pair in chosen]
+
+
+def _unnamed_map(
+    columns: Sequence[Column], among: list[int], held: Floats, pull: Floats
+) -> tuple[list[Term], Floats]:
+    """Grids, and their frame, over two numbers on which near neighbours share their residuals.
+
+    These are coordinates under other names, such as easting and northing.
+    """
+    sales, frames, squares = len(pull), {}, {}
+    for at in among:
+        values = held[at][~np.isnan(held[at])]
+        if columns[at].kind == "number" and len(np.unique(values)) > 3 * sales**0.5:
+            frames[at] = np.median(values), 1 / max(extents(values[None]).item(), 1 / HUGE)
+            squares[at] = code(np.floor((held[at] - frames[at][0]) * frames[at][1] * sales**0.5))
+    scores = {pair: _agreement(_groups(squares, pair), pull) for pair in combinations(squares, 2)}
+    pair = max(scores, key=scores.__getitem__, default=None)
+    if pair is None or scores[pair] < 2 * CLEAR:
+        return [], np.zeros((2, 2, 1))
+    name = " × ".join(columns[at].name for at in pair)
+    grids = [
+        Term(f"{name}, 1/{1 / step:.0f}", "plane", pair, step) for step in grid_steps(1, sales)
+    ]
+    return grids, np.array([frames[at] for at in pair]).T[..., None]
+
+
+def _groups(codes: dict[int, Ints], pair: tuple[int, int]) -> Ints:
+    """A number from 0 up for each sale, shared by those that agree on both columns."""
+    return np.unique(group_keys(codes[pair[0]], codes[pair[1]]), return_inverse=True)[1]
 
 
 def _agreement(group: Ints, pull: Floats) -> float:

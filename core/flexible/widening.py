@@ -61,7 +61,7 @@ def _every_level(columns: Sequence[Column], sales: Sales) -> Floats:
 
 def _with_cells(old: Design, houses: Floats) -> tuple[Design, Ints]:
     """The design with these houses' cells, and where each of its thetas was before."""
-    cells = Cells.learn(old.cells.terms, old.cells.aspect, old.scaler.scale(houses).held)
+    cells = Cells.learn(old.cells.terms, old.cells.frame, old.scaler.scale(houses).held)
     head, vacant = old.curves.starts[-1], old.cells.starts[cells.keys // TERM]
     former = np.append(np.arange(head), head + old.cells.find(cells.keys, vacant))
     signals = replace(old.signals, guide=old.signals.guide.take(former, mode="clip"))

@@ -1,6 +1,14 @@
 import pytest
+from threadpoolctl import threadpool_limits
 
 from tests.core.flexible.sales import fit, market
+
+
+@pytest.fixture(scope="package", autouse=True)
+def one_thread():
+    """Spinning threads make small products many times slower on a busy machine."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="package")

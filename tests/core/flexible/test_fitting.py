@@ -43,6 +43,18 @@ def test_token_prices_and_unknown_places_hardly_move_the_fit(sales, estimator, h
     assert miss(fit(spoilt)[0], houses) < miss(estimator, houses) + 0.015
 
 
+def test_coordinates_under_other_names_still_give_a_surface():
+    rng = np.random.default_rng(5)
+    houses = rng.uniform(0, 1, (3, 5_000))
+    worth = (
+        0.2 * np.sin(45 * houses[0]) * np.sin(45 * houses[1]) + houses[2]
+    )  # Too fine for a kernel.
+    houses[:2] = houses[:2] * 20_000 + [[4e5], [5e6]]
+    sales = Sales(houses, np.exp(worth + rng.normal(0, 0.03, 5_000)), rng.random(5_000))
+    estimator, _ = fit(sales.take(slice(4_000)), [Column("e"), Column("n"), Column("size")])
+    assert (np.log(estimator.estimate(houses).price) - worth)[4_000:].std() < 0.04
+
+
 def test_the_order_of_rows_and_columns_does_not_matter(houses):
     sales, rng = market(400), np.random.default_rng(2)
     sales = replace(sales, draw=sales.draw.round(2))  # Many share a draw.

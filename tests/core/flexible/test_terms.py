@@ -16,6 +16,7 @@ from core.flexible.metric import _slope, learn_kernel
 from core.flexible.prior import Prior
 from core.flexible.scaler import Scaled
 
+FRAME = np.array([[[0.0], [0.0]], [[1.0], [0.6]]])
 ORACLE = RationalQuadratic(length_scale=0.5**0.5, alpha=1)
 
 
@@ -39,7 +40,7 @@ def test_curves_interpolate_between_their_knots():
 def test_a_grid_can_hold_any_plane_exactly():
     points = np.random.default_rng(1).uniform(-0.1, 0.1, (2, 400))
     terms = [Term("intercept", "intercept", ()), Term("grid", "grid", (0, 1), 0.05)]
-    places, weights = Cells.learn(terms, 0.6, points).locate(points)
+    places, weights = Cells.learn(terms, FRAME, points).locate(points)
     x = np.zeros((400, places.max() + 1))
     x[np.arange(400), places[1:]] = weights[1:]
     plane = 3 * points[0] - 2 * points[1] + 1
@@ -49,7 +50,7 @@ def test_a_grid_can_hold_any_plane_exactly():
 
 def test_houses_share_a_cell_only_if_they_agree_on_both_columns():
     held = np.random.default_rng(2).choice([np.nan, 0.0, -0.0, *range(1, 150)], (2, 30_000))
-    cells = Cells.learn([Term("pair", "pair", (0, 1))], 1.0, held)
+    cells = Cells.learn([Term("pair", "pair", (0, 1))], FRAME, held)
     pairs = list(zip(*np.nan_to_num(held, nan=-1).tolist(), strict=True))
     places = cells.locate(held)[0][0].tolist()
     assert len(set(pairs)) == len(set(places)) == len(set(zip(pairs, places, strict=True)))
