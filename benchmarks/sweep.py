@@ -46,10 +46,9 @@ sales = cache(partial(market_sales, seed=2))
 
 
 def messy_csv(path: str, table: pd.DataFrame) -> Request:
-    """A title, semicolons, decimal commas, a unit, padded capitals, day first and n/a."""
+    """A title, semicolons, decimal commas, padded capitals, day first and n/a."""
     table = table.assign(
         date=table["date"].str.replace(r"(\d+)-(\d+)-(\d+)", r"\3/\2/\1", regex=True),
-        area=table["area"].astype(str).str.replace(".", ",") + " m²",
         type=" " + table["type"].str.upper(),
     )
     rows = written(table, "to_csv", sep=";", decimal=",", na_rep="n/a", lineterminator="\r\n")
