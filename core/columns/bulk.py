@@ -1,20 +1,59 @@
-"""`Column.read` for a great many distinct cells, by asking it once for each shape of cell.
+"""`Column.read` for a whole column, by asking it once for each distinct cell or shape of cell.
 
 "$412,300" and "$598,000" both have the shape "$222,222". What `read` makes of the shape tells
 the sign and the power of ten by which the digits of all such cells are to be multiplied.
 """
 
 import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from core.columns.description import Column
 from core.sales import Floats
-from core.tables.cells import text_buffers
+from core.tables.cells import Cells, text_buffers
 
 _FEW = 5_000  # Distinct cells that are as quickly read one by one.
+_THREADED_ROWS = 200_000  # Fewer rows don't repay starting threads.
+
+Result = TypeVar("Result")
+
+
+class Faults(NamedTuple):
+    """The cells of one column that could not be read, and are left blank."""
+
+    rows: NDArray[np.intp] = np.empty(0, np.intp)
+    errors: Sequence[ValueError] = ()
+
+
+def encode_cells(column: Column, cells: Cells, out: Floats) -> Faults:
+    """Fill `out` with `column.read` of each cell, reading each distinct value once."""
+    if column.kind == "date" and cells.is_date:
+        out[:] = cells.array.cast(pa.int32()).to_numpy()
+        out[np.abs(out) > 350_000] = np.nan  # 0001-01-01 and 9999-12-31 stand for no date.
+        return Faults()
+    if column.kind not in ("category", "date") and cells.read_plain(out, column.decimal):
+        return Faults()
+    values, index, _ = cells.distinct
+    encoded, errors = read_values(column, values.cast(pa.string()) if cells.is_date else values)
+    encoded.take(index, out=out, mode="clip")
+    if not errors:
+        return Faults()
+    rows = np.flatnonzero(np.isin(index, list(errors)))
+    return Faults(rows, [errors[place] for place in index[rows].tolist()])
+
+
+def for_each_column(work: Callable[[int], Result], count: int, rows: int) -> list[Result]:
+    """Arrow and numpy release the interpreter lock, so long columns are read side by side."""
+    if rows < _THREADED_ROWS:
+        return list(map(work, range(count)))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, range(count)))
 
 
 def read_values(column: Column, values: pa.Array) -> tuple[Floats, dict[int, ValueError]]:

@@ -13,13 +13,13 @@ from core.tables.dates import iso_date, read_date
 from core.tables.numbers import (
     Mark,
     Written,
-    is_lone_dash,
     is_money,
+    is_nothing,
     parse_number,
     units_named,
     value_of,
 )
-from core.tables.spelling import BLANKS, NO, NOTHINGS, YES, fold, level_key, quoted, text_of
+from core.tables.spelling import BLANKS, NO, YES, fold, level_key, quoted, text_of
 
 __all__ = ["Column", "ColumnKind", "Description", "fold"]
 
@@ -61,11 +61,11 @@ class Column:
             return cell
         text = text_of(cell)
         try:
-            return (
-                read_date(text, self.day_first) if self.kind == "date" else self._read_number(text)
-            )
+            if self.kind == "date":
+                return read_date(text, self.day_first)
+            return self._read_number(text)
         except ValueError:
-            if (key := fold(text)) in NOTHINGS or key in self.blanks or is_lone_dash(key):
+            if is_nothing(text) or fold(text) in self.blanks:
                 return math.nan
             raise
 

@@ -26,22 +26,15 @@ def is_numeric_identifier(name: str, cells: Cells, sample: Floats) -> bool:
     if names.says_identifier(name):
         is_count = names.says_count(name) and not names.says_code(name) and sample.max() < 100
         return _distinct_share(cells) > 0.9 and not is_count
-    is_long = (
-        len(sample) >= 50
-        and sample.min() >= 1e8
-        and len(f"{sample.min():.0f}") == len(f"{sample.max():.0f}")
-    )
-    return (
-        is_long
-        and not names.says_money(name)
-        and _distinct_share(cells) > 0.98
-        and np.mean(sample % 10 == 0) < 0.5
-    )
+    if len(sample) < 50 or sample.min() < 1e8 or names.says_money(name):
+        return False
+    is_one_length = len(f"{sample.min():.0f}") == len(f"{sample.max():.0f}")
+    return is_one_length and np.mean(sample % 10 == 0) < 0.5 and _distinct_share(cells) > 0.98
 
 
 def useless_text(name: str, cells: Cells) -> str | None:
     """Why a column of labels can't serve as a category, if it can't."""
-    texts = [text for text in map(text_of, cells.sample) if fold(text) not in BLANKS]
+    texts = [text for text in cells.sample if fold(text) not in BLANKS]
     if len(texts) < 2 or set(map(fold, texts)) <= YES | NO:
         return None
     if sum(bool(_LINK.match(text[:500])) for text in texts) > len(texts) / 2:
@@ -49,17 +42,14 @@ def useless_text(name: str, cells: Cells) -> str | None:
     share = _distinct_share(cells)
     if share > 0.5 and sum(len(text.encode()) for text in texts) > _LONG_TEXT * len(texts):
         return "free text"
-    if names.says_property(name) and share > 0.1:
-        return IDENTIFIER
-    if names.says_address(name) and share > 0.5:
-        return IDENTIFIER
-    return IDENTIFIER if share > 0.9 and not names.says_postcode(name) else None
+    most = 0.1 if names.says_property(name) else 0.5 if names.says_address(name) else 0.9
+    return IDENTIFIER if share > most and not names.says_postcode(name) else None
 
 
 def _distinct_share(cells: Cells) -> float:
     """Distinct values per filled row. Blanks that are spelt out count as one common value."""
     values, _, counts = cells.distinct
-    commonest = np.argsort(counts)[-3:] if len(counts) < 1000 else np.argpartition(counts, -3)[-3:]
+    commonest = np.argpartition(counts, -min(3, len(counts)))[-3:]
     blank = [i for i in commonest if fold(text_of(values[i].as_py())) in BLANKS]
     return (len(values) - len(blank)) / max(1, len(cells) - int(counts[blank].sum()))
 

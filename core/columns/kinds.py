@@ -13,8 +13,8 @@ from core.errors import InputError, Problem, TooLargeError
 from core.sales import Floats
 from core.tables.cells import Cells
 from core.tables.dates import NO_DATE, parse_date
-from core.tables.numbers import Written, is_lone_dash, is_measure, is_money, parse_number
-from core.tables.spelling import BLANKS, NO, NOTHINGS, YES, fold, level_key, quoted, text_of, tidy
+from core.tables.numbers import Written, is_measure, is_money, is_nothing, parse_number
+from core.tables.spelling import BLANKS, NO, YES, fold, level_key, quoted, text_of, tidy
 
 _STRAY_SHARE = 0.02  # Of cells that may be junk in a column of numbers or dates.
 _MANY_VALUES = 20  # More distinct numbers than this are a measure, not labels.
@@ -26,13 +26,8 @@ _BARE_NUMBER = re.compile(r"[\d.]+")
 
 
 def filled_sample(cells: Cells) -> dict[str, int]:
-    """The sample as text, less what is a blank among numbers."""
-    texts = {text_of(value): count for value, count in cells.sample.items()}
-    return {
-        text: count
-        for text, count in texts.items()
-        if fold(text) not in NOTHINGS and not (len(text) < 12 and is_lone_dash(text))
-    }
+    """The sample, less what is a blank among numbers."""
+    return {text: count for text, count in cells.sample.items() if not is_nothing(text)}
 
 
 def holds_dates(name: str, sample: dict[str, int]) -> bool:
@@ -79,6 +74,9 @@ def _are_mostly_numbers(column: Column, numbers: list[str], sample: dict[str, in
         return False
     junk = [text for text in sample.keys() - numbers if not _INFINITY.fullmatch(fold(text))]
     words = [text for text in junk if not re.search(r"\d", text)]
+    rows = sum(sample.values())
+    if rows < 50 and len(sample) > 0.7 * rows and _rows(sample, junk) <= rows / 4:
+        return True  # Labels would repeat. These are a few measures, with a slip among them.
     if len(numbers) <= max(_MANY_VALUES, 5 * len(words)) and not is_measure(column.unit):
         # A word that recurs among "3 ROOM" and "4 ROOM" is one more type of flat.
         is_type = column.unit and column.blanks
@@ -87,7 +85,7 @@ def _are_mostly_numbers(column: Column, numbers: list[str], sample: dict[str, in
     # "80-90" spoils a cell of an area, but "308A" shows that block numbers are labels.
     spoilt = _rows(sample, junk) - _rows(sample, words)
     if column.unit or names.says_size(column.name) or names.says_money(column.name):
-        return spoilt <= _rows(sample, numbers) / 2 and len(words) <= len(numbers)
+        return spoilt <= _rows(sample, numbers) / 2 and len(words) < len(numbers)
     lettered = _rows(sample, filter(_LETTERED.fullmatch, junk))
     return spoilt <= _rows(sample, numbers) / 10 and lettered <= _strays_allowed(sample)
 
@@ -113,8 +111,10 @@ def _shared_unit(name: str, numbers: list[tuple[Written, int]]) -> tuple[str, in
     if not is_money(unit) and units[unit] < units[""]:
         unit = ""
     power = powers.most_common(1)[0][0]
-    # Prices are quoted in 万, and "500M" to the station is not half a billion.
-    is_kept = power == 4 or (len(powers) == 1 and not is_money(unit) and not names.says_money(name))
+    if power in (4, 8):
+        return unit, 4  # Prices are quoted in 万.
+    # "500M" to the station is not half a billion.
+    is_kept = len(powers) == 1 and not is_money(unit) and not names.says_money(name)
     return unit, power if is_kept else power_named(name)
 
 

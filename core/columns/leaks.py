@@ -1,4 +1,4 @@
-"""Columns that restate the price, such as the price per m² or a deposit.
+"""Columns that restate the price, such as the price per m², a deposit or a gross total.
 
 If price = k · a · b for every sale, then between any two sales
 Δlog price = Δlog a + Δlog b, whatever k is. So pairs of sales are compared.
@@ -37,7 +37,7 @@ def find_leaks(
             leaks[column.name] = f"{_LEAK}, with {partner.name}" if partner else _LEAK
         else:
             suspects[column.name] = partner.name if partner else ""
-    amounts = sample.houses[[each.kind == "number" for each in columns], :_PAIRS]
+    amounts = sample.houses[[each.kind == "number" for each in columns], :_PAIRS][:_PARTS]
     for column, values in zip(columns, sample.houses, strict=True):
         if _says_money(column) and (
             _follows_price(column, values, sample.price)
@@ -121,12 +121,13 @@ def _best_partner(
     return others[best] if misfit[best] < _TOLERANCE and both_matter else None
 
 
+@np.errstate(all="ignore")
 def _is_total(column: Column, values: Floats, price: Floats, amounts: Floats) -> bool:
     """Whether a column is the price plus a few others, as a rent with its charges is."""
     if column.kind != "number" or np.count_nonzero((values > price) & (price > 0)) < 20:
         return False
     price = np.where(price > 0, price, np.nan)
-    rest, parts = values / price - 1, np.nan_to_num(amounts[:_PARTS]) / price
+    rest, parts = values / price - 1, np.nan_to_num(amounts) / price
     for _ in range(4):
         misfit = _misfit(rest - parts)
         if misfit.min() < 0.005:

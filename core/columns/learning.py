@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from core.columns.bulk import for_each_column
 from core.columns.description import Column, Description
 from core.columns.draws import draw_sales
-from core.columns.encoding import Reading, for_each_column, ragged_problem
 from core.columns.identifiers import IDENTIFIER, find_property_column
+from core.columns.intake import Intake, ragged_problem
 from core.columns.leaks import find_leaks
 from core.columns.names import find_column, listed
 from core.columns.roles import assign_roles, summarise
@@ -62,17 +63,23 @@ def describe(
     _refuse_shapeless(table)
     header, price_name = find_price(table, target)
     included, excluded = _chosen(header, price_name, include, exclude)
-    reading = Reading(table, decimal, day_first, warnings=list(table.warnings))
-    price_column, price = read_price(price_name, header.index(price_name), reading, positive_prices)
+    intake = Intake(table, decimal, day_first, warnings=list(table.warnings))
+    price_column, price = read_price(price_name, header.index(price_name), intake, positive_prices)
     places = {name: place for place, name in enumerate(header) if name != price_name}
-    found = _judge_columns(places, reading, included, excluded)
+    found = _judge_columns(places, intake, included, excluded)
 
     draw = draw_sales(found.houses, price)
     leaks, warnings = find_leaks(found.features, Sales(found.houses, price, draw), included)
     found.drop(leaks)
     ignored = {name: found.ignored[name] for name in header if name in found.ignored}
+    if not found.features:
+        reasons = ", ".join(f"{quoted(name)} ({ignored[name]})" for name in list(ignored)[:100])
+        raise InputError(
+            f"No column is left to price by. Left out: {reasons}. Add a column that differs "
+            "between houses, or keep one of these with include."
+        )
     unused = [name for name in ignored if ignored[name] in (IDENTIFIER, _EXCLUDED)]
-    identifiers = {name: reading.columns[places[name]] for name in unused}
+    identifiers = {name: intake.columns[places[name]] for name in unused}
     key = find_property_column(identifiers)
     features = assign_roles(found.features, found.houses)
     positions = () if table.has_header else tuple(header)
@@ -83,7 +90,7 @@ def describe(
         warnings.append(f"The file has no header, and {quoted(price_name)} is taken as the price.")
     sales = Sales(found.houses, price, draw)
     return Learned(
-        summarise(description, sales), sales, reading.left_out, reading.warnings + warnings
+        summarise(description, sales), sales, intake.left_out, intake.warnings + warnings
     )
 
 
@@ -117,14 +124,14 @@ def _chosen(
 
 
 def _judge_columns(
-    places: dict[str, int], reading: Reading, included: set[str], excluded: set[str]
+    places: dict[str, int], intake: Intake, included: set[str], excluded: set[str]
 ) -> _Candidates:
     names = [name for name in places if name not in excluded]
-    houses = np.empty((len(names), len(reading.columns[0])))
+    houses = np.empty((len(names), len(intake.columns[0])))
 
     def judge_one(row: int) -> Verdict:
-        cells = reading.columns[places[names[row]]]
-        return judge(names[row], cells, houses[row], reading, is_included=names[row] in included)
+        cells = intake.columns[places[names[row]]]
+        return judge(names[row], cells, houses[row], intake, is_included=names[row] in included)
 
     verdicts = for_each_column(judge_one, *houses.shape)
     for column, reason, faults in verdicts:
@@ -134,9 +141,9 @@ def _judge_columns(
             )
             raise InputError(Problem(message, ("include",)))
         if len(faults.rows) and not reason:
-            first = reading.problem(faults.rows[0], column.name, faults.errors[0])
+            first = intake.problem(faults.rows[0], column.name, faults.errors[0])
             count = f"{len(faults.rows):,} of the cells in {quoted(column.name)}"
-            reading.warnings.append(f"{count} could not be read, and count as blank. {first.msg}")
+            intake.warnings.append(f"{count} could not be read, and count as blank. {first.msg}")
     found = _Candidates(
         [each.column for each in verdicts], houses, dict.fromkeys(excluded, _EXCLUDED)
     )

@@ -1,5 +1,6 @@
 """Which features are the place and the sale date, and what is typical of each."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -14,11 +15,11 @@ _MEDIAN_ROWS = 20_000  # A median that fills no blank in training comes from so 
 
 def assign_roles(features: list[Column], houses: Floats) -> tuple[Column, ...]:
     features = list(features)
-    latitudes = _coordinates(features, houses, "latitude", 90)
-    longitudes = _coordinates(features, houses, "longitude", 180)
-    if latitudes and longitudes and latitudes[0] != longitudes[0]:
-        features[latitudes[0]] = replace(features[latitudes[0]], kind="latitude")
-        features[longitudes[0]] = replace(features[longitudes[0]], kind="longitude")
+    north = _coordinate(features, houses, names.says_latitude, 90)
+    east = _coordinate(features, houses, names.says_longitude, 180)
+    if north is not None and east is not None and north != east:
+        features[north] = replace(features[north], kind="latitude")
+        features[east] = replace(features[east], kind="longitude")
     dates = [
         (names.says_sale(each.name), each.high, each.low, each.name, place)
         for place, each in enumerate(features)
@@ -30,18 +31,19 @@ def assign_roles(features: list[Column], houses: Floats) -> tuple[Column, ...]:
     return tuple(features)
 
 
-def _coordinates(features: list[Column], houses: Floats, kind: str, limit: float) -> list[int]:
-    """Places of the columns named so and in range, with "lat" before "school lat"."""
-    says_so = names.says_latitude if kind == "latitude" else names.says_longitude
+def _coordinate(
+    features: list[Column], houses: Floats, says_so: Callable[[str], bool], limit: float
+) -> int | None:
+    """The place of a column named so and in range, with "lat" before "school lat"."""
     found = [
-        place
+        (len(each.name), each.name, place)
         for place, each in enumerate(features)
         if each.kind == "number"
         and not each.is_yes_no
         and says_so(each.name)
         and np.mean(np.abs(houses[place]) > limit) <= 0.01
     ]
-    return sorted(found, key=lambda place: (len(features[place].name), features[place].name))
+    return min(found)[-1] if found else None
 
 
 def summarise(description: Description, sales: Sales) -> Description:

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.columns import kinds
 from core.columns.description import Column
-from core.columns.encoding import Reading
+from core.columns.intake import Intake
 from core.columns.names import find_column, listed
 from core.errors import InputError, Problem
 from core.sales import Floats
@@ -16,8 +16,8 @@ from core.tables.table import Table
 
 _PRICE_NAMES = ("price", "saleprice", "价格", "價格", "总价", "總價")
 _IN_CURRENCY = re.compile(r"\((?:[a-z]?[$€£¥₹]|usd|eur|gbp|万?元|万)\)$")  # Price (€)
-# A rare negative price is a mistake or a code. So many belong to a target that has a sign.
-_SIGNED_SHARE = 0.02
+_SIGNED_SHARE = 0.02  # Fewer negative prices are mistakes.
+_NO_PRICE_CODES = [-1, *(1 - 10**digits for digits in range(1, 10))]  # -1, -9, -99 …
 
 
 def find_price(table: Table, target: str | None) -> tuple[list[str], str]:
@@ -42,21 +42,33 @@ def find_price(table: Table, target: str | None) -> tuple[list[str], str]:
     raise InputError(Problem(message, ("target",)))
 
 
-def read_price(name: str, place: int, reading: Reading, is_positive: bool) -> tuple[Column, Floats]:
-    """The price's column and values. Rows without one leave the reading."""
-    cells = reading.columns[place]
-    mark = reading.notation.mark(cells)
+def read_price(name: str, place: int, intake: Intake, is_positive: bool) -> tuple[Column, Floats]:
+    """The price's column and values. Rows without one leave the intake."""
+    cells = intake.columns[place]
+    mark = intake.notation.mark(cells)
     column: Column | None = Column(name, power=kinds.power_named(name))
     if not cells.read_plain(np.empty(len(cells)), mark):
         column = kinds.as_number(name, kinds.filled_sample(cells), is_price=True)
     if column is not None:
         column = replace(column, decimal=mark)
-        price = reading.keep_priced(
-            column, cells, lambda read: is_positive and bool(np.mean(read < 0) < _SIGNED_SHARE)
-        )
-        if len(price) >= reading.left_out.get("unreadable price", 1):
+        price = intake.keep_priced(column, cells, lambda read: is_positive and not _is_signed(read))
+        if len(price) >= intake.left_out.get("unreadable price", 1):
+            if is_positive and price.min() < 0:
+                intake.warnings.append(
+                    f"{quoted(name)} is often negative, so the model is linear and keeps every "
+                    "row. If those rows have no price, leave their cells empty."
+                )
             return column, price
     start = listed([text_of(cell) for cell in cells.array[:3].cast("string").to_pylist()])
     cause = f"{quoted(name)} holds too few prices{' above zero' * is_positive}: it starts {start}."
     remedy = "Fill it with numbers, or name another column with target=."
     raise InputError(Problem(f"{cause} {remedy}", ("target",)))
+
+
+def _is_signed(price: Floats) -> bool:
+    """Whether negative values are real, and not rare mistakes or codes far from the others."""
+    negative = price[price < 0]
+    if len(negative) < _SIGNED_SHARE * len(price):
+        return False
+    is_small = np.count_nonzero(price > 20) < np.count_nonzero(price > 0) / 2
+    return bool(is_small or not np.isin(negative, _NO_PRICE_CODES).all())

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from core.columns import kinds, names
+from core.columns.bulk import Faults, encode_cells
 from core.columns.description import Column
-from core.columns.encoding import Faults, Reading, encode_cells
 from core.columns.identifiers import IDENTIFIER, is_numeric_identifier, useless_text
+from core.columns.intake import Intake
 from core.errors import InputError, Problem
 from core.sales import Floats
 from core.tables.cells import SAMPLE_SIZE, Cells
@@ -23,11 +24,11 @@ class Verdict(NamedTuple):
     faults: Faults = Faults()
 
 
-def judge(name: str, cells: Cells, out: Floats, reading: Reading, *, is_included: bool) -> Verdict:
+def judge(name: str, cells: Cells, out: Floats, intake: Intake, *, is_included: bool) -> Verdict:
     """Settle what a column is, and encode it into `out`."""
     if not cells.is_usable:
         return Verdict(Column(name), "nested or binary")
-    mark = reading.notation.mark(cells)
+    mark = intake.notation.mark(cells)
     is_plain = cells.read_plain(out, mark)
     column, faults = Column(name) if is_plain else _kind_of_text(name, cells), Faults()
     if column.kind == "number":
@@ -44,10 +45,10 @@ def judge(name: str, cells: Cells, out: Floats, reading: Reading, *, is_included
             return Verdict(column, reason)
         column = kinds.as_category(name, cells)
     if column.kind == "date":
-        column = replace(column, day_first=reading.notation.order(cells))
+        column = replace(column, day_first=intake.notation.order(cells))
     if column.kind != "number":
         faults = encode_cells(column, cells, out)
-    reading.refuse_ambiguity(name, faults)
+    intake.refuse_ambiguity(name, faults)
     return _with_range(column, out)._replace(faults=faults)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from core.sales import Floats
 from core.tables.dates import NO_DATE, orders_shown, parse_date
 from core.tables.numbers import Mark, marks_shown
+from core.tables.spelling import text_of
 
 SAMPLE_SIZE = 1_000  # Distinct values from which a column's kind is settled.
 _EVIDENCE_SIZE = 100  # And its decimal mark.
@@ -69,7 +70,7 @@ class Cells:
         return Distinct(values, places, np.bincount(places, minlength=len(values)))
 
     @cached_property
-    def sample(self) -> dict[Any, int]:
+    def sample(self) -> dict[str, int]:
         """The commonest filled values and others from all over, with the rows each stands for."""
         values, _, counts = self.distinct
         if (step := len(values) // SAMPLE_SIZE + 1) > 1:
@@ -78,7 +79,7 @@ class Cells:
             weights = np.where(np.isin(picked, commonest), 1, step)
             values, counts = values.take(picked), counts[picked] * weights
         pairs = zip(values.to_pylist(), counts.tolist(), strict=True)
-        return {value: count for value, count in pairs if value is not None}
+        return {text_of(value): count for value, count in pairs if value is not None}
 
     @cached_property
     def head(self) -> list[str]:

@@ -19,10 +19,8 @@ def read_parquet(data: bytes) -> Table:
     metadata = plain.metadata
     groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
     leaves = [metadata.schema.column(i) for i in range(metadata.num_columns)]
-    rows, row_size = (
-        sum(each.num_rows for each in groups),
-        sum(max(8, each.length) for each in leaves),
-    )
+    rows = sum(each.num_rows for each in groups)
+    row_size = sum(max(8, each.length) for each in leaves)
     size = max(rows * row_size, sum(each.total_byte_size for each in groups))
     check_size(rows=rows, columns=len(leaves), size=size)
     if lists := [i for i, leaf in enumerate(leaves) if leaf.max_repetition_level]:
@@ -52,9 +50,8 @@ def table_of_arrow(cells: pa.Table, media_type: str) -> Table:
 def _spelt_out_size(chunk: pa.Array) -> int:
     """The bytes of cells that share their text, once each has its own."""
     if chunk.type in (pa.string_view(), pa.binary_view()) and len(chunk):
-        return int(
-            np.frombuffer(chunk.buffers()[1], np.int32)[::4].sum()
-        )  # A view starts with its length.
+        views = np.frombuffer(chunk.buffers()[1], np.int32)  # Each starts with its length.
+        return int(views[::4].sum())
     if pa.types.is_dictionary(chunk.type) and chunk.type.value_type in _TEXT_TYPES:
         return int(pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0)
     is_list = pa.types.is_list(chunk.type) or pa.types.is_large_list(chunk.type)

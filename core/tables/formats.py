@@ -65,18 +65,13 @@ def is_delimited(head: bytes) -> bool:
 
 
 def _gunzip(data: bytes) -> bytes:
-    """Measured first, a block at a time, so that a bomb is never held in memory."""
+    """A large file is measured first, by seeking, so that a bomb is never held in memory."""
     with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
-        blocks, size = [], 0
-        while block := file.read(1 << 24):
-            size += len(block)
-            check_size(size=size)
-            if size <= limits.MAX_BYTES // 8:
-                blocks.append(block)
-        if size <= limits.MAX_BYTES // 8:
-            return b"".join(blocks)
-        file.seek(0)
-        return file.read(size)
+        head = file.read(limits.MAX_BYTES // 8)
+        if not file.peek(1):
+            return head
+        check_size(size=file.seek(limits.MAX_BYTES + 1))
+    return gzip.decompress(data)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from statistics import median
 
 import numpy as np
@@ -19,17 +20,18 @@ def find_header(rows: Sequence[Row]) -> tuple[int, bool]:
     """The index of the table's first row, and whether that is a header."""
     counts = [sum(bool(cell.strip()) for cell in row) for row in rows]
     filled = [i for i, count in enumerate(counts) if count] or [0]
-    filled = [i for i in filled if not re.match("# (?!of )", rows[i][0])] or filled
+    comments = [i for i in filled if re.match("# (?!of )", rows[i][0])]
+    filled = [i for i in filled if i not in comments] or filled
     later = filled[len(filled) // 2 :]
     usual, width = median(counts[i] for i in later), median(len(rows[i]) for i in later)
     full = [i for i in filled if counts[i] > usual / 2] or filled
     figures = figure_columns([rows[i] for i in full[len(full) // 2 :][:9]])
-    headers, houses = [], 0
-    for i in full[:30]:
-        if names_columns(rows[i], figures):
-            headers.append(i)
-        elif counts[i] >= 0.8 * usual > 2 and (houses := houses + 1) == 3:
-            break  # A wordy row below three houses is one more house.
+    # A wordy row below three houses is one more house.
+    houses = (
+        i for i in full if counts[i] >= 0.8 * usual > 2 and not names_columns(rows[i], figures)
+    )
+    end = next(islice(houses, 2, None), len(rows))
+    headers = [i for i in full[:30] if i < end and names_columns(rows[i], figures)]
 
     def merit(i: int) -> tuple[bool, float, bool, int]:
         """Group titles repeat themselves, and the titles of a report stand apart."""
@@ -39,9 +41,12 @@ def find_header(rows: Sequence[Row]) -> tuple[int, bool]:
 
     if headers:
         return max(headers, key=merit), True
-    first = [cell for cell in rows[full[0]] if cell]
+    top, above = full[0], full[0] - 1
+    if above in comments and counts[above] == width and not any(map(is_figure, rows[above])):
+        return above, True  # "# beds" was no comment.
+    first = [cell for cell in rows[top] if cell]
     is_numbered = len(first) > 2 and first == [str(place) for place in range(len(first))]
-    return full[0], is_numbered or "price" in fold("".join(first[-1:]))
+    return top, is_numbered or "price" in fold("".join(first[-1:]))
 
 
 def is_figure(cell: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from core.tables.spelling import fold, quoted, tidy, words
+from core.tables.spelling import NOTHINGS, fold, quoted, tidy, words
 
 Mark = Literal["point", "comma"]
 
@@ -137,9 +137,9 @@ def units_named(name: str) -> set[str]:
     return {unit_key(word) for word in words(name).split()} | set(_CURRENCY.findall(name))
 
 
-def is_lone_dash(text: str) -> bool:
-    """Accountants write nothing as "$ -"."""
-    return bool(_LONE_DASH.fullmatch(fold(text)))
+def is_nothing(text: str) -> bool:
+    """Whether a cell among numbers or dates is a blank. Accountants write one as "$ -"."""
+    return (key := fold(text)) in NOTHINGS or bool(_LONE_DASH.fullmatch(key))
 
 
 def value_of(text: str, number: Written, mark: Mark | None, power: int) -> float:

@@ -90,19 +90,14 @@ def thin(table: Table, most: int) -> Table:
 
 def stack(tables: Sequence[Table]) -> Table:
     """Thinned tables as one. Columns match by name, and are blank where a table lacks them."""
-    names = {fold(name): name for table in reversed(tables) for name in table.names}
-    keys = list(dict.fromkeys(fold(name) for table in tables for name in table.names))
+    names: dict[str, str] = {}
+    for name in (name for table in tables for name in table.names):
+        names.setdefault(fold(name), name)
     parts = [dict(zip(map(fold, each.names), each.cells.columns, strict=True)) for each in tables]
-    columns = [
-        _join(
-            [
-                part.get(key, pa.chunked_array([pa.nulls(len(table))]))
-                for part, table in zip(parts, tables, strict=True)
-            ]
-        )
-        for key in keys
-    ]
-    header = [names[key] for key in keys]
+    blanks = [pa.chunked_array([pa.nulls(len(table))]) for table in tables]
+    pairs = list(zip(parts, blanks, strict=True))
+    columns = [_join([part.get(key, blank) for part, blank in pairs]) for key in names]
+    header = list(names.values())
     first = next((each for each in tables if each.form.separator), tables[0])
     numbers = [each.row_number(row) for each in tables for row in range(len(each))]
     cells = pa.table(columns, names=header)

@@ -66,9 +66,7 @@ def table_of_rows(rows: Any) -> Table:
 
 def table_of_columns(columns: Any) -> Table:
     """An object with a list of values for each column."""
-    if not isinstance(columns, dict) or not all(
-        isinstance(each, list) for each in columns.values()
-    ):
+    if not isinstance(columns, dict) or set(map(type, columns.values())) - {list}:
         raise InputError(f"Each column must be a list of values under its name. {_SHAPES}")
     lengths = {len(cells): name for name, cells in columns.items()}
     if len(lengths) > 1:
@@ -97,7 +95,6 @@ def _as_text(value: Any) -> str | None:
         except orjson.JSONEncodeError:
             raise TooLargeError(_TOO_DEEP) from None
     text = text_of(value)
-    # A fourth decimal keeps the number 1.234 from ever being read as a thousand and more.
-    return (
-        text + "0" if isinstance(value, float) and _THREE_DECIMALS.fullmatch(text) else text or None
-    )
+    if isinstance(value, float) and _THREE_DECIMALS.fullmatch(text):
+        return text + "0"  # So that the number 1.234 is never read as a thousand and more.
+    return text or None

@@ -28,10 +28,9 @@ def read_workbook(data: bytes) -> Table:
     if data.startswith(b"PK"):
         _check_unpacked_size(data)
     else:
-        for rows, columns in _DIMENSIONS.findall(data):
-            _check_rectangle(
-                int.from_bytes(rows, "little"), int.from_bytes(columns, "little"), len(data)
-            )
+        for found in _DIMENSIONS.findall(data):
+            last_row, last_column = (int.from_bytes(each, "little") for each in found)
+            _check_rectangle(last_row, last_column, len(data))
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     names = [
         sheet.name
@@ -45,8 +44,6 @@ def read_workbook(data: bytes) -> Table:
             largest = sheet
     if largest is None:
         raise InputError("The workbook is empty. Send a header and a row for each house.")
-    if not data.startswith(b"PK"):  # An .xls sheet is at most 65,536 × 256.
-        _check_rectangle(largest.height, largest.width, len(data))
     table = _read_sheet(largest)
     warning = (
         f"The workbook has {tables} sheets of data, and only the largest, {largest.name!r}, "
@@ -56,7 +53,9 @@ def read_workbook(data: bytes) -> Table:
 
 
 def _read_sheet(sheet: CalamineSheet) -> Table:
-    check_size(rows=sheet.height, columns=sheet.width)
+    check_size(
+        rows=sheet.height, columns=sheet.width, size=_BYTES_PER_CELL * sheet.height * sheet.width
+    )
     rows = sheet.to_python(empty_as_none=True)
     head = [list(map(text_of, row)) for row in islice(rows, HEAD_ROWS)]
     top, has_header = find_header(head)

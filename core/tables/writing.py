@@ -72,16 +72,24 @@ def _write_delimited(cells: pa.Table, table: Table, form: Form) -> bytes:
         sink.write(encode("\ufeff"))
     if table.has_header:
         sink.write(encode(_lines([pa.array([name]) for name in cells.column_names], form)))
+    # Rows that were skipped stay as empty lines, so that prices can be pasted beside the sheet.
+    gaps = None if table.offsets is None else np.diff(table.offsets, prepend=-1) - 1
+    done = 0
     for batch in pa.table(columns, names=cells.column_names).to_batches(_BATCH_ROWS):
         if len(batch):
-            sink.write(encode(_lines([_as_text(each, has_comma) for each in batch.columns], form)))
+            above = (
+                "" if gaps is None else pc.binary_repeat(form.line_end, gaps[done:][: len(batch)])
+            )
+            texts = [_as_text(each, has_comma) for each in batch.columns]
+            sink.write(encode(_lines(texts, form, above)))
+            done += len(batch)
     return sink.getvalue()
 
 
-def _lines(columns: list[pa.Array], form: Form) -> str:
+def _lines(columns: list[pa.Array], form: Form, above: Any = "") -> str:
     fields = [_escaped(column, form.separator) for column in columns]
     rows = pc.binary_join_element_wise(*fields, form.separator, null_handling="replace")
-    return text_bytes(pc.binary_join_element_wise(rows, "", form.line_end)).decode()
+    return text_bytes(pc.binary_join_element_wise(above, rows, form.line_end, "")).decode()
 
 
 def _as_text(column: pa.Array, has_comma: bool) -> pa.Array:

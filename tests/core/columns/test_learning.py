@@ -104,6 +104,7 @@ def test_useless_columns_are_left_out_unless_included(name, cells, reason):
         ("block", [f"{n % 150}{'A' * (n % 15 == 0)}" for n in range(200)], "category"),
         ("flat", ["3 ROOM", "4 ROOM"] * 98 + ["EXECUTIVE"] * 4, "category"),
         ("間取り", ["1K", "1LDK", "2LDK", "3LDK"] * 50, "category"),
+        ("parking", ["free", "$50"] * 100, "category"),
         ("oda", ["1+1", "2+1", "3+1", "3.5+1"] * 50, "category"),
         ("계약년월", 202_401 + np.arange(200) % 12, "date"),
         ("建築完成年月", [f"0{600_101 + 1_001 * n}" for n in range(200)], "number"),
@@ -227,3 +228,35 @@ def test_a_model_with_names_refuses_houses_with_none():
 def test_sales_unlike_those_of_training_are_refused(columns, message):
     with pytest.raises(InputError, match=message):
         encode_sales(market({}).description, table_of_columns(columns), positive_prices=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "reason"),
+    [
+        ("id,price\n1,5\n2,7\n", {}, r"'id' \(identifier\)"),
+        ("area,price\n50,5\n50,7\n", {}, r"'area' \(constant\)"),
+        ("area,price\n50,5\n60,7\n", {"exclude": ["area"]}, r"'area' \(excluded\)"),
+    ],
+)
+def test_a_table_with_no_feature_left_says_why(text, options, reason):
+    with pytest.raises(InputError, match=f"No column is left.*{reason}"):
+        learn(text, **options)
+
+
+@pytest.mark.parametrize("code", [-1, -999])
+def test_a_code_for_no_price_goes_however_common(code):
+    learned = market({"price": np.where(np.arange(200) < 30, code, PRICE)}, positive_prices=True)
+    assert learned.left_out == {"price of zero or less": 30}
+
+
+def test_a_small_signed_target_stays_whole_and_says_so():
+    learned = learn({"x": [1, 2, 3, 4], "y": [-1, 1, 3, 5]}, positive_prices=True)
+    assert learned.left_out == {}
+    assert "negative" in learned.warnings[0]
+
+
+@pytest.mark.parametrize("slip", ["8O", "ask"])
+def test_one_slip_does_not_cost_a_small_table_its_column(slip):
+    learned = learn({"area": ["50", "65", slip, "92", "110"], "price": [9, 8, 14, 11, 30]})
+    assert shown(learned)["area"] == [50, 65, None, 92, 110]
+    assert "Row 3" in learned.warnings[0]

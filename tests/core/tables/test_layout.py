@@ -50,12 +50,15 @@ def test_what_surrounds_the_table_is_left_out(text, left_out):
     [
         "Ayr,50,2\nBath,,\n",
         "Newcastle upon Tyne,,\nKingston upon Hull,50,2\nBerwick-upon-Tweed,,\n",
+        "Ayr,50,2\n" * 5 + "\nAyr,big,two\nAyr,70,3\n",
         "Nord,50,2\n" * 9 + "Somme,60,3\n",
         ("Partial,50,2\n" * 9 + "Total,60,3\n") * 3,
     ],
 )
 def test_no_house_is_taken_for_a_total_or_a_note(rows):
-    assert len(read_table(f"town,area,rooms\n{rows}".encode())) == rows.count("\n")
+    assert len(read_table(f"town,area,rooms\n{rows}".encode())) == len(
+        rows.replace(" ", "").split()
+    )
 
 
 def test_a_second_header_in_another_language_is_no_house():
@@ -104,6 +107,10 @@ def test_any_other_short_header_is_refused():
 def test_a_table_that_was_cut_wrongly_does_not_train(text, cause):
     with pytest.raises(InputError, match=cause):
         learn(text)
+
+
+def test_a_header_may_start_like_a_comment():
+    assert read_table(b"# beds,price\n1,100\n2,170\n").names == ["# beds", "price"]
 
 
 def test_repeated_names_get_a_suffix():

@@ -62,6 +62,11 @@ def test_a_table_at_a_limit_passes_and_one_past_it_does_not(limit, word, monkeyp
         learn(text)
 
 
+def test_a_large_gzip_within_the_limit_is_read_whole(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_BYTES", 1_000_000)
+    assert len(read_table(gzip.compress(b"1000,2000\n" * 50_000))) == 50_000
+
+
 def test_a_far_cell_that_holds_only_a_style_is_no_obstacle():
     book, file = openpyxl.Workbook(), io.BytesIO()
     book.active["A1"], book.active["A2"] = "area", 50

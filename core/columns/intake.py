@@ -1,0 +1,86 @@
+"""A table on its way to numbers: its notation, the rows still in play, and why others left."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from core.columns.bulk import Faults, encode_cells
+from core.columns.description import Column
+from core.errors import InputError, Problem
+from core.sales import Floats
+from core.tables.cells import Cells, Notation
+from core.tables.numbers import AmbiguousError, Mark
+from core.tables.table import Table
+
+
+@dataclass
+class Intake:
+    table: Table
+    decimal: Mark | None
+    day_first: bool | None
+    rows: NDArray[np.intp] | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.left_out = dict(self.table.left_out)
+        self.columns = [Cells(column) for column in self.table.cells.columns]
+        separator = self.table.form.separator
+        self.notation = Notation(self.columns, separator, self.decimal, self.day_first)
+
+    def problem(self, row: int, name: str, error: ValueError) -> Problem:
+        row = int(row if self.rows is None else self.rows[row])
+        return Problem(f"Row {self.table.row_number(row)}, {name}: {error}", (row, name))
+
+    def refuse_ambiguity(self, name: str, faults: Faults) -> None:
+        for row, error in zip(*faults, strict=True):
+            if isinstance(error, AmbiguousError):
+                raise InputError(self.problem(row, name, error))
+
+    def keep_priced(
+        self, target: Column, cells: Cells, wants_positive: Callable[[Floats], bool]
+    ) -> Floats:
+        """Read the prices, and leave out every row that has none."""
+        price = np.empty(len(cells))
+        faults = encode_cells(target, cells, price)
+        self.refuse_ambiguity(target.name, faults)
+        reasons: dict[str, Any] = {
+            "ragged row": list(self.table.ragged),
+            "unreadable price": faults.rows,
+            "no price": ~np.isfinite(price),
+            "price of zero or less": price <= 0 if wants_positive(price) else [],
+            "total or note": [-1] if _ends_with_total(price) else [],
+        }
+        kept = np.ones(len(price), bool)
+        for reason, rows in reasons.items():
+            if count := int(np.count_nonzero(kept[rows])):
+                self.left_out[reason] = self.left_out.get(reason, 0) + count
+                kept[rows] = False
+        if self.table.ragged:
+            first = ragged_problem(self.table, min(self.table.ragged))
+            self.warnings.append(f"Ragged rows were left out. {first.msg}")
+        if len(faults.rows):
+            first = self.problem(faults.rows[0], target.name, faults.errors[0])
+            self.warnings.append(f"Rows with an unreadable price were left out. {first.msg}")
+        if kept.all():
+            return price
+        self.rows, mask = np.flatnonzero(kept), pa.array(kept)
+        self.columns = [cells.filter(mask) for cells in self.columns]
+        return price[kept]
+
+
+def _ends_with_total(price: Floats) -> bool:
+    """A last price that is the sum of the others needs no label."""
+    return len(price) > 5 and price[-1] > 0 and math.isclose(np.nansum(price[:-1]), price[-1])
+
+
+def ragged_problem(table: Table, row: int) -> Problem:
+    message = (
+        f"Row {table.row_number(row)} has {len(table.ragged[row])} fields, unlike the header. "
+        "Give it one for each column, with quotes around any that holds the separator."
+    )
+    return Problem(message, (row,))
