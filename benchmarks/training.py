@@ -64,15 +64,12 @@ def auto(effort: Effort) -> Iterator[Row]:
         prices = prices_in(server.send(Request.arrow("/predict", test.drop(columns="price"))))
         goal = float(np.mean(abs(np.log(prices / test["price"]))))
 
-        best, best_error = BOOSTING[0], np.inf
-        for settings in BOOSTING:
-            seconds, error = job("boost_until", folder, settings, goal, patience)
-            if max(error, goal) <= max(best_error, goal) and (error > goal or seconds < patience):
-                best, best_error, patience = settings, error, min(seconds, patience)
+        tried = [(each, *job("boost_until", folder, each, goal, patience)) for each in BOOSTING]
+        best, _, best_error = min(tried, key=lambda trial: (max(trial[2], goal), trial[1]))
         ours, theirs = interleaved(
             effort.repeats,
             partial(timed, server.send, request),
-            lambda: job("boost_until", folder, best, max(goal, best_error), np.inf)[0],
+            lambda: job("boost_until", folder, best, max(goal, best_error), patience)[0],
         )
     work = f"1,000,000 sales through `/train`, `auto` (error {goal:.2%})"
     stopped = ", stopped short" if best_error > goal else ""

@@ -83,23 +83,25 @@ def for_trees(path: str) -> tuple[pd.DataFrame, np.ndarray]:
 def boost_until(folder: str, settings: dict, goal: float, limit: float) -> tuple[float, float]:
     """Seconds of reading and fitting until the test error is down to `goal`, and that error.
 
-    Gives up after `limit` seconds. Scoring is not counted, as if the right number of trees were
-    known beforehand.
+    After `limit` seconds, or 50 trees with no gain, gives its best so far. Scoring is not counted,
+    as if the right number of trees were known beforehand.
     """
     test, actual = for_trees(f"{folder}/test.parquet")
     start = perf_counter()
     settings = settings | {"verbose": -1}
     sales = lightgbm.Dataset(*for_trees(f"{folder}/sales.parquet"), params=settings)
     booster = lightgbm.Booster(settings, sales)
-    seconds, predicted, error = perf_counter() - start, 0.0, np.inf
-    while error > goal and seconds < limit:
+    seconds, predicted, steps = perf_counter() - start, 0.0, []
+    while True:
         start, done = perf_counter(), booster.current_iteration()
         for _ in range(5):
             booster.update()
         seconds += perf_counter() - start
         predicted += booster.predict(test, start_iteration=done)
-        error = float(np.mean(abs(predicted - actual)))
-    return seconds, error
+        steps.append((seconds, float(np.mean(abs(predicted - actual)))))
+        best = min(steps, key=lambda step: step[1])
+        if best[1] <= goal or seconds > limit or best not in steps[-10:]:
+            return best
 
 
 def fit_king_county(path: str, folder: str) -> None:
