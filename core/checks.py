@@ -1,34 +1,48 @@
 """Which houses are refused and which are priced with a warning, the same through every door."""
 
+from dataclasses import dataclass
+from itertools import compress
+
 import numpy as np
+from numpy.typing import NDArray
 
 from core.columns.description import Column, Description
 from core.errors import Problem
+from core.estimator import Estimate
 from core.sales import UNSEEN, Flags, Floats
 
 
+@dataclass
 class Notes:
     """Warnings for many houses, each distinct set once: house i has `texts[index[i]]`."""
 
-    def __init__(self, houses: int, for_all: tuple[str, ...] = ()) -> None:
-        self.texts = [for_all]
-        self.index = np.zeros(houses, np.intp)
-
-    def add(self, houses: Flags, text: str) -> None:
-        rows = houses.nonzero()[0]
-        if len(rows):
-            before = self.index[rows]
-            used = np.bincount(before).nonzero()[0]
-            self.index[rows] = len(self.texts) + used.searchsorted(before)
-            self.texts += [(*self.texts[each], text) for each in used.tolist()]
+    texts: list[tuple[str, ...]]
+    index: NDArray[np.intp]
 
 
 class Findings:
     """What there is to say of a batch of houses."""
 
-    def __init__(self, houses: int, for_all: tuple[str, ...]) -> None:
-        self.warnings = Notes(houses, for_all)
+    def __init__(self) -> None:
         self.problems: dict[int, list[Problem]] = {}
+        self._warned: dict[str, Flags] = {}
+
+    def warn(self, houses: Flags, text: str) -> None:
+        if houses.any():
+            self._warned[text] = houses
+
+    def notes(self, houses: int, for_all: tuple[str, ...]) -> Notes:
+        notes = Notes([for_all], np.zeros(houses, np.intp))
+        if self._warned:
+            flags = np.array([*self._warned.values()])
+            rows = flags.any(axis=0).nonzero()[0]
+            patterns = (
+                np.ascontiguousarray(flags[:, rows].T).view(f"V{len(flags)}").ravel().tolist()
+            )  # A byte a warning.
+            places: dict[bytes, int] = {}
+            notes.index[rows] = [places.setdefault(each, len(places) + 1) for each in patterns]
+            notes.texts.extend((*for_all, *compress(self._warned, each)) for each in places)
+        return notes
 
     def refuse(self, houses: Flags, field: str, message: str, kind: str = "value_error") -> None:
         for row in houses.nonzero()[0].tolist():
@@ -62,26 +76,44 @@ class Checks:
                 houses[place, blank] = column.high
             if blanks + np.count_nonzero(usual[place]) < len(values):
                 _note_strangers(column, values, ~usual[place] & ~blank, findings)
+        if findings.problems:
+            houses = houses.copy()
+            houses[:, list(findings.problems)] = np.nan
         return houses
+
+    def doubt_prices(
+        self, houses: Floats, estimate: Estimate, high: Floats, findings: Findings
+    ) -> None:
+        if estimate.remote is not None:
+            findings.warn(estimate.remote, "The location is far from any sale.")
+        if ((estimate.price > 0) & (high < np.inf)).all():
+            return
+        if self._description.target.low > 0:
+            message = "The price is zero or less: the linear model does not suit this house."
+            findings.warn(estimate.price <= 0, message)
+        for row in (~np.isfinite(high)).nonzero()[0].tolist():
+            name = self._description.features[np.nanargmax(np.abs(houses[:, row]))].name
+            message = f"'{name}' is too large to price. Check its value."
+            findings.problems[row] = [Problem(message, (row, name))]
 
 
 def _note_blanks(column: Column, blank: Flags, findings: Findings, impute: bool) -> None:
     name = column.name
     if column.is_sale_date:
         latest = column.show(column.high)
-        findings.warnings.add(blank, f"'{name}' was blank: valued at {latest}, the latest sale.")
+        findings.warn(blank, f"'{name}' was blank: valued at {latest}, the latest sale.")
     elif column.required and not impute:
         message = f"'{name}' is required. Send it, or use missing=impute to price without it."
         findings.refuse(blank, name, message, "missing")
     else:
-        findings.warnings.add(blank, f"'{name}' was blank and was filled in from the sales.")
+        findings.warn(blank, f"'{name}' was blank and was filled in from the sales.")
 
 
 def _note_strangers(column: Column, values: Floats, strange: Flags, findings: Findings) -> None:
     name = column.name
     if column.kind == "category":
         message = f"'{name}' is a category never seen in training: valued as an average one."
-        findings.warnings.add(values == UNSEEN, message)
+        findings.warn(values == UNSEEN, message)
         return
     infinite = np.isinf(values)
     findings.refuse(infinite, name, f"'{name}' is infinite. Send a finite number.", "finite_number")
@@ -92,4 +124,4 @@ def _note_strangers(column: Column, values: Floats, strange: Flags, findings: Fi
         message = f"'{name}' is no {column.kind}. Send degrees from -{limit} to {limit}."
         findings.refuse(strange & (np.abs(values) > limit) & ~infinite, name, message)
     span = f"{column.show(column.low)} to {column.show(column.high)}"
-    findings.warnings.add(strange, f"'{name}' is outside the training range, {span}.")
+    findings.warn(strange, f"'{name}' is outside the training range, {span}.")

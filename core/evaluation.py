@@ -14,7 +14,7 @@ from core.tables.reading import Table
 
 
 def evaluate(model: Model, table: Table, **spelling: Any) -> Evaluation:
-    """Blank and unreadable cells are filled in, as in training. Invalid houses are left out."""
+    """Priced as with missing=impute. An unreadable cell is a blank; an invalid house, left out."""
     description = model.description
     sales, left_out = encode_sales(
         description, table, positive_prices=description.target.low > 0, **spelling

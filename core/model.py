@@ -1,6 +1,6 @@
 """A trained model: houses in, prices out. Every door prices through `Model.price`."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -28,8 +28,8 @@ class Prices:
     houses: Floats  # As they were sent.
     warnings: Notes
     problems: dict[int, list[Problem]]
-    base: float = 0.0
-    contributions: dict[str, Floats] = field(default_factory=dict)
+    base: float
+    contributions: dict[str, Floats]  # Empty unless asked for.
 
     def refuse(self, problems: dict[int, list[Problem]]) -> None:
         """Take back the prices of these rows, for these reasons."""
@@ -68,21 +68,15 @@ class Model:
         self, houses: Floats, *, level: float = 0.9, impute: bool = False, explain: bool = False
     ) -> Prices:
         """Check and price houses of shape (features, houses)."""
-        sent, findings = houses, Findings(houses.shape[1], self.notices)
-        houses = self._checks.inspect(houses, findings, impute=impute)
-        if findings.problems:
-            houses = houses.copy()
-            houses[:, list(findings.problems)] = np.nan
-        with np.errstate(all="ignore"):  # An overflow is refused below.
-            estimate = estimate_in_chunks(self.estimator, houses)
+        findings = Findings()
+        usable = self._checks.inspect(houses, findings, impute=impute)
+        with np.errstate(all="ignore"):  # An overflow is refused by `doubt_prices`.
+            estimate = estimate_in_chunks(self.estimator, usable)
             low, high = self.ranges.around(estimate, level)
-            prices = Prices(estimate.price, low, high, sent, findings.warnings, findings.problems)
-            if explain:
-                prices.base, prices.contributions = self._explain(houses)
-            if not ((prices.price > 0) & (high < np.inf)).all():
-                self._doubt_prices(prices, houses, findings)
-        if estimate.remote is not None:
-            findings.warnings.add(estimate.remote, "The location is far from any sale.")
+            self._checks.doubt_prices(usable, estimate, high, findings)
+            explanation = self._explain(usable) if explain else (0.0, {})
+        notes = findings.notes(houses.shape[1], self.notices)
+        prices = Prices(estimate.price, low, high, houses, notes, {}, *explanation)
         if findings.problems:
             prices.refuse(findings.problems)
         return prices
@@ -90,18 +84,6 @@ class Model:
     @cached_property
     def _checks(self) -> Checks:
         return Checks(self.description)
-
-    def _doubt_prices(self, prices: Prices, houses: Floats, findings: Findings) -> None:
-        if self.description.target.low > 0:
-            message = "The price is zero or less: the linear model does not suit this house."
-            findings.warnings.add(prices.price <= 0, message)
-        overflowed = ~np.isfinite(prices.high - prices.low)
-        if overflowed.any():
-            largest = np.nan_to_num(np.abs(houses)).argmax(axis=0)
-            for place in np.unique(largest[overflowed]).tolist():
-                name = self.description.features[place].name
-                message = f"'{name}' is too large to price. Check its value."
-                findings.refuse(overflowed & (largest == place), name, message)
 
     def _explain(self, houses: Floats) -> tuple[float, dict[str, Floats]]:
         bases, pieces = zip(*map(self.estimator.explain, chunks(houses)), strict=True)

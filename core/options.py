@@ -68,7 +68,7 @@ class Options(Spelling):
     l2: Finite = Field(
         default=0.0,
         ge=0,
-        le=1e50,
+        le=1e15,
         description="Ridge penalty: l2·|theta|² is added to the SSE. Selects `linear`.",
     )
     holdout: Finite = Field(

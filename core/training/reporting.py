@@ -30,6 +30,8 @@ def write_report(reading: Reading, sample: Sales, fits: Fits, options: Options) 
         beside = _metrics(sample, fits, fits.baseline, by_choice=False)
         baseline = Baseline(**dict(coefficients), metrics=beside, warnings=doubts)
         stated, doubts = {}, [*_unused_options(options), *_odd_sales(sample, fits.saved)]
+        if not descent.converged:
+            doubts.append("The descent stopped short of its optimum. Judge it by its holdout.")
     step = math.ceil((len(descent.costs) - 1) / LONGEST_HISTORY) or 1
     return Report(
         **stated,

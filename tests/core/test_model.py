@@ -135,3 +135,15 @@ def test_drift_is_high_only_for_the_features_that_moved(model):
 
     assert min(drift["area"], drift["town"]) > 0.5
     assert max(drift["age"], drift["latitude"]) < 0.02
+
+
+def test_scattered_blanks_make_one_set_of_warnings_for_each_pattern(model):
+    houses = priced(model, NEW).houses
+    blank = np.random.default_rng(0).random((3, 4000)) < 0.3
+    houses[:3][blank] = np.nan
+
+    notes = model.price(houses, impute=True).warnings
+
+    assert len(notes.texts) <= len(set(notes.index)) + 1
+    said = np.array(["'age' was blank" in " ".join(texts) for texts in notes.texts])
+    assert (said[notes.index] == blank[1]).all()
