@@ -9,6 +9,7 @@ from core.columns.bulk import Faults, encode_cells, for_each_column
 from core.columns.description import Column, Description
 from core.columns.draws import draw_sales
 from core.columns.intake import Intake, ragged_problem
+from core.columns.kinds import decimal_mark
 from core.columns.names import listed
 from core.errors import InputError, Problem
 from core.sales import Floats, Sales
@@ -115,4 +116,5 @@ def _as_written(column: Column, cells: Cells, intake: Intake, description: Descr
         return replace(column, day_first=intake.notation.order(cells, column.day_first))
     is_alike = intake.table.form.separator in ("", description.separator)
     trained = column.decimal if is_alike else None
-    return replace(column, decimal=intake.notation.mark(cells, trained))
+    mark = intake.notation.mark(cells, trained)
+    return replace(column, decimal=decimal_mark(column.name, cells, mark))

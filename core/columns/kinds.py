@@ -13,7 +13,7 @@ from core.errors import InputError, Problem, TooLargeError
 from core.sales import Floats
 from core.tables.cells import Cells
 from core.tables.dates import NO_DATE, parse_date
-from core.tables.numbers import Written, is_measure, is_money, is_nothing, parse_number
+from core.tables.numbers import Mark, Written, is_measure, is_money, is_nothing, parse_number
 from core.tables.spelling import BLANKS, NO, YES, fold, level_key, quoted, text_of, tidy
 
 _STRAY_SHARE = 0.02  # Of cells that may be junk in a column of numbers or dates.
@@ -66,7 +66,41 @@ def as_number(name: str, sample: dict[str, int], *, is_price: bool = False) -> C
             f"Convert its cells to one unit{'' if is_price else f', or give exclude={name}'}."
         )
         raise InputError(Problem(message, (name,)))
-    return column if is_price or _are_mostly_numbers(column, own, sample) else None
+    if not is_price and not _are_mostly_numbers(column, own, sample):
+        return None
+    _refuse_dropped_multipliers(column, numbers, sample)
+    return column
+
+
+def _refuse_dropped_multipliers(
+    column: Column, numbers: dict[str, Written], sample: dict[str, int]
+) -> None:
+    """Among "350k", "400,000" is plain enough, but "400" may or may not be thousands."""
+    sizes = {text: abs(float(each.point or each.comma or 0)) for text, each in numbers.items()}
+    scaled = {
+        text: sizes[text] * 10.0 ** (each.power - column.power)
+        for text, each in numbers.items()
+        if each.power
+    }
+    least = min(filter(None, scaled.values()), default=0)
+    short = [
+        text
+        for text, each in numbers.items()
+        if not each.power and each.point == each.comma and 0 < sizes[text] < least / 100
+    ]
+    if _rows(sample, short) > _strays_allowed(sample):
+        message = (
+            f"{quoted(column.name)} has {quoted(short[0])} beside {quoted(next(iter(scaled)))}. "
+            "Write the multiplier in every cell, or write all of them out in full."
+        )
+        raise InputError(Problem(message, (column.name,)))
+
+
+def decimal_mark(name: str, cells: Cells, found: Mark | None) -> Mark | None:
+    """Degrees have no thousands, so whichever mark a coordinate has is its decimal one."""
+    if cells.is_text and (names.says_latitude(name) or names.says_longitude(name)):
+        return "comma" if any("," in cell for cell in cells.marked) else "point"
+    return found
 
 
 def _are_mostly_numbers(column: Column, numbers: list[str], sample: dict[str, int]) -> bool:

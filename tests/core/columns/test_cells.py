@@ -11,6 +11,7 @@ import pytest
 from core.columns.bulk import read_values
 from core.columns.description import Column, Description
 from core.columns.encoding import encode_houses
+from core.columns.learning import describe
 from core.errors import InputError
 from core.sales import UNSEEN
 from core.tables.reading import read_table
@@ -230,3 +231,18 @@ def test_a_description_survives_as_plain_containers():
 def test_reading_a_json_cell_needs_no_pyarrow():
     code = "import sys, core.columns.description; sys.exit('pyarrow' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_number_that_may_have_lost_its_multiplier_is_refused():
+    with pytest.raises(InputError, match="'400' beside '350k'"):
+        column_of(["350k", "400", "420k", "380", "510k", "290"])
+
+
+def test_a_coordinate_is_never_thousands():
+    rows = ["47.511;9.257;88,5;300", "47.721;9.319;70,2;250", "47.738;9.233;61,0;410"]
+    table = read_table("\n".join(["lat;lon;area;price", *rows]).encode())
+
+    description, sales, *_ = describe(table)
+
+    assert sales.houses[0].tolist() == [47.511, 47.721, 47.738]
+    assert encode_houses(description, table)[0][1].tolist() == [9.257, 9.319, 9.233]
