@@ -72,8 +72,10 @@ def auto(effort: Effort) -> Iterator[Row]:
             lambda: job("boost_until", folder, best, max(goal, best_error), patience)[0],
         )
     work = f"1,000,000 sales through `/train`, `auto` (error {goal:.2%})"
-    stopped = ", stopped short" if best_error > goal else ""
-    yield Row(work, ours, f"One LightGBM fit (error {best_error:.2%}{stopped})", theirs, "s", 1)
+    if best_error > goal:  # The target is against a fit of equal accuracy, and there is none.
+        yield Row(work, ours, f"LightGBM, stopped short (error {best_error:.2%})", theirs, "s")
+    else:
+        yield Row(work, ours, f"One LightGBM fit (error {best_error:.2%})", theirs, "s", 1)
 
 
 def while_serving(effort: Effort) -> Iterator[Row]:
