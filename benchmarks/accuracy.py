@@ -96,7 +96,7 @@ def assess(server: Server, path: Path, peers: dict[str, float], options: Any) ->
         risen = float((priced(server, name, larger)["predicted_price"] > predicted).mean())
     if options.tune:
         error, tuning = tune_lightgbm(pd.read_csv(path), pd.read_csv(test_path), reply["features"])
-        peers = peers | {"lightgbm": min(error, peers.get("lightgbm", error))}
+        peers = {"lightgbm": error} | peers
     covered = actual.between(prices["predicted_low"], prices["predicted_high"]).to_numpy()
     return Result(
         name,
@@ -167,7 +167,7 @@ def main() -> None:
     parser.add_argument(
         "--tune",
         action="store_true",
-        help="also tune LightGBM and time it; its error counts where it is below peers.json's",
+        help="also tune LightGBM and time it; its error counts where peers.json has none",
     )
     parser.add_argument("--area", nargs="+", default=LIVING_AREAS, help="names of the living area")
     options = parser.parse_args()

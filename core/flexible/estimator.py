@@ -25,7 +25,7 @@ class FlexibleEstimator:
 
     design: Design
     theta: Floats
-    doubt: Floats  # The variance left in each theta, but for the kernel's.
+    doubt: Floats  # The variance left in each theta but the kernel's, over the usual noise's.
     noise: Noise
     lookout: Lookout | None
     names: list[str]  # Of the terms.

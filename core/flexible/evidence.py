@@ -29,7 +29,7 @@ class Tuned:
     prior: Prior
     coefficients: Floats
     fitted: Floats  # (sales,)
-    noise: float  # The variance of a sale of weight 1.
+    noise: float  # The variance of a sale about its true price.
     curvature: Curvature
 
 

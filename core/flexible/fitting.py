@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from core.columns.description import Column
-from core.descent import Descent, conjugate_descent
+from core.descent import Descent, Product, conjugate_descent
 from core.flexible.curves import continued
 from core.flexible.design import Design, Rows
 from core.flexible.estimator import FlexibleEstimator
@@ -83,12 +83,29 @@ def _descend(plan: Plan, pieces: Partitions[Piece]) -> Descent:
         (at_start + float(penalties @ start**2)) / 2,
         prior.unshaped(sums[:-3]) + penalties * start,
         bend,
-        plan.tuned.curvature.inverse(penalties, np.float64),
+        _reorthogonalising(plan.tuned.curvature.inverse(penalties, np.float64)),
         tolerance=TOLERANCE,
         iterations=ITERATIONS,
     )
     costs = [max(at_zero / 2, descent.costs[0]), *descent.costs]
     return replace(descent, costs=[cost * plan.units.unit**2 / weight for cost in costs])
+
+
+def _reorthogonalising(precondition: Product) -> Product:
+    """Keep each step clear of the earlier gradients, as exact arithmetic would.
+
+    Otherwise rounding errors grow with every step, and theta would depend on the partitioning.
+    """
+    earlier: list[tuple[Floats, Floats]] = []
+
+    def uphill(gradient: Floats) -> Floats:
+        step = precondition(gradient)
+        for old_gradient, old_step in earlier:
+            step -= (old_gradient @ step) * old_step
+        earlier.append((gradient, step / max(float(gradient @ step), 1e-300)))
+        return step
+
+    return uphill
 
 
 def _estimator(
@@ -106,13 +123,13 @@ def _estimator(
         if columns[at].kind == "number":
             curve = slice(start, start + len(knots))
             theta[curve] = continued(knots, theta[curve], plan.additive[curve])
-    precision = 1 / _variances(plan, theta, rows) + support[:split] / plan.noise.usual**2
+    precision = 1 / _variances(plan, theta, rows) + support[:split]
     lookout, names = Lookout.learn(design, rows, support), _names(design, columns)
     return FlexibleEstimator(design, theta, OWN_DOUBT / precision, plan.noise, lookout, names)
 
 
 def _variances(plan: Plan, theta: Floats, rows: Rows) -> Floats:
-    """Of each theta before its sales are seen.
+    """Of each theta before its sales are seen, as a share of the noise's.
 
     A blank or an unknown level leaves its column's whole effect in doubt. The additive fit
     measures that best, since the kernel takes much of it over afterwards.
@@ -126,7 +143,7 @@ def _variances(plan: Plan, theta: Floats, rows: Rows) -> Floats:
     for at, term in enumerate(design.cells.terms, start=curves):
         if term.family in ("level", "grid"):
             variances[design.starts[at]] += sizes[at]
-    return variances
+    return variances / (plan.tuned.noise * unit**2)
 
 
 def _names(design: Design, columns: Sequence[Column]) -> list[str]:

@@ -74,9 +74,6 @@ def make_plan(
         block, signals = lay_out(design, houses, shapes)
         tuned = tune(block, target, tuned.prior.extended(design, len(shapes)), tuned)
     residuals = target - tuned.fitted
-    loss, noise = (
-        Loss.learn(residuals),
-        Noise.learn(tuned.noise**0.5 * units.unit, signals, residuals),
-    )
+    loss, noise = Loss.learn(residuals), Noise.learn(signals, residuals)
     plan = Plan(design, shapes, tuned, loss, noise, units, additive * units.unit)
     return plan, Piece(block, target, loss.weights(residuals))

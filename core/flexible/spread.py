@@ -15,13 +15,12 @@ NEAR = 0.01  # Degrees: about 1 km.
 
 @dataclass(frozen=True)
 class Noise:
-    """The deviation of log price among like houses, log-quadratic in each signal."""
+    """The deviation of log price among like houses over the usual one, by each signal."""
 
-    usual: float
-    slopes: Floats
+    slopes: Floats  # Of its logarithm, which is quadratic.
 
     @classmethod
-    def learn(cls, usual: float, signals: Floats, residuals: Floats) -> Self:
+    def learn(cls, signals: Floats, residuals: Floats) -> Self:
         """A ridge regression of |residual| with gamma errors, by Fisher scoring."""
         features, sizes = _features(signals), np.abs(residuals) + 1e-12
         features -= features.mean(axis=1, keepdims=True)
@@ -33,10 +32,10 @@ class Noise:
             slopes += (
                 0.8 * inverse @ (features @ (relative / relative.mean()) - STEADINESS * slopes)
             )
-        return cls(usual, slopes)
+        return cls(slopes)
 
     def of(self, signals: Floats) -> Floats:
-        return self.usual * np.exp(within(self.slopes @ _features(signals), -1, 1))
+        return np.exp(within(self.slopes @ _features(signals), -1, 1))
 
 
 def _features(signals: Floats) -> Floats:

@@ -61,8 +61,7 @@ def test_a_rising_curve_goes_on_beyond_the_sales(sales, estimator, houses, edge,
 
 def test_the_spread_follows_the_noise(estimator, houses):
     spread, is_flat = estimator.estimate(houses).spread, houses[KIND] == 0
-    assert np.median(spread[is_flat]) == pytest.approx(0.04, rel=0.4)
-    assert np.median(spread[~is_flat]) == pytest.approx(0.12, rel=0.4)
+    assert np.median(spread[~is_flat]) / np.median(spread[is_flat]) == pytest.approx(3, rel=0.3)
 
 
 @pytest.mark.parametrize(

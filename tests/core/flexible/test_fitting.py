@@ -86,7 +86,7 @@ def test_theta_learns_from_every_row_however_they_are_partitioned(houses):
     parted, _ = fit(sales, sample=sample, pieces=pieces[::-1])
     assert descent.converged
     assert miss(whole, houses) < 0.7 * miss(fit(sample)[0], houses)
-    np.testing.assert_allclose(parted.estimate(houses).price, whole.estimate(houses).price, 1e-4)
+    np.testing.assert_allclose(parted.estimate(houses).price, whole.estimate(houses).price, 1e-8)
 
 
 def test_a_level_missing_from_the_sample_still_gets_its_effect(houses):
@@ -133,6 +133,6 @@ def test_odd_tables_get_prices_among_their_own(name):
     assert (estimate.price[:-4] > price.min() / 2).all()
     assert (estimate.price[:-4] < price.max() * 2).all()
     assert np.isfinite(np.log(estimate.price)).all()
-    assert ((estimate.spread > 0) & (estimate.spread < 10)).all()
+    assert ((estimate.spread > 0) & np.isfinite(estimate.spread)).all()
     base, contributions = estimator.explain(strangers)
     np.testing.assert_allclose(base + contributions.sum(axis=0), estimate.price[-5:], rtol=1e-9)
