@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -194,3 +195,20 @@ def test_over_a_thousand_versions_list_correctly(store, models):
         list(pool.map(lambda key: store.objects.put(key, b"{}"), keys))
     assert save(store, models[0], 2) == [1011, 1012]
     assert store.versions("m") == list(range(1, 1013))
+
+
+def test_a_sound_file_that_is_not_the_one_saved_is_never_loaded(store, models):
+    save(store, models[0])
+    save(store, models[1])
+    store.objects.put("m/versions/00000001.joblib", store.objects.get("m/versions/00000002.joblib"))
+    with pytest.raises(StoreError, match="checksum"):
+        store.load("m", 1)
+
+
+def test_a_file_is_synced_before_it_is_named_and_its_folder_after(tmp_path, monkeypatch):
+    path, synced = tmp_path / "folder" / "file", []
+    monkeypatch.setattr(os, "fsync", lambda fd: synced.append((os.fstat(fd).st_ino, path.exists())))
+
+    open_store(str(tmp_path)).objects.put_if_absent("folder/file", b"content")
+
+    assert synced[-2:] == [(path.stat().st_ino, False), (path.parent.stat().st_ino, True)]

@@ -118,7 +118,7 @@ def test_a_blank_number_takes_the_training_median():
 
 def test_rare_levels_of_a_large_category_are_pooled():
     sales = additive(1000)
-    sales["street"] = [f"a{i % 110}" for i in range(880)] + [f"b{i % 30}" for i in range(120)]
+    sales["street"] = [f"a{i % 176}" for i in range(880)] + [f"b{i % 30}" for i in range(120)]
     pooled = sales | {"street": sales["street"][:880] + ["rare"] * 120}
     expected = LinearRegression().fit(design(pooled), sales["price"]).predict(design(pooled))
 
@@ -149,3 +149,21 @@ def test_more_columns_than_rows_fit_exactly_with_no_standard_errors():
 def test_a_value_whose_square_would_overflow_is_refused():
     with pytest.raises(InputError, match="'x' has a value beyond"):
         trained({"x": [1, 2, 3, 4e200, 5], "price": [5, 7, 9, 11, 13]})
+
+
+def test_an_unseen_level_gets_the_mean_effect():
+    sales = additive(200)
+    model = trained(sales, features="linear")
+    alike = {"area": np.full(200, 90), "age": np.full(200, 10)}
+
+    unseen = priced(model, {"area": [90], "age": [10], "town": ["new"]})
+
+    assert unseen.price[0] == pytest.approx(priced(model, sales | alike).price.mean())
+
+
+def test_the_range_of_a_positive_price_stops_at_zero():
+    model = trained(additive(200), features="linear")
+
+    prices = priced(model, {"area": [40], "age": [262], "town": ["a"]}, level=0.999)
+
+    assert prices.low[0] == 0 < prices.price[0]

@@ -6,6 +6,7 @@ from core.errors import InputError
 from core.options import Options
 from core.training.fits import Fitter
 from core.training.run import train
+from core.training.trial import Trial
 from tests.core.markets import additive, curved, priced, table, trained
 
 
@@ -153,3 +154,12 @@ def test_noise_is_worse_than_the_mean_even_with_no_holdout():
     noise = sales | {"price": np.random.default_rng(1).uniform(100, 900, 30)}
 
     assert trained(noise, holdout=0).report.worse_than_mean
+
+
+def test_auto_is_not_linear_if_that_would_price_a_sale_at_zero_or_less(monkeypatch):
+    monkeypatch.setattr(Trial, "choice", lambda *_: "linear")
+    sales = additive(200)
+    steep = sales | {"price": sales["area"] ** 4}
+
+    assert priced(trained(steep, features="linear"), steep).price.min() < 0
+    assert (trained(sales).kind, trained(steep).kind) == ("linear", "flexible")
