@@ -36,7 +36,7 @@ class Block:
         residuals = residuals.astype(self.dense.dtype, copy=False)
         return np.concatenate([self._transposed @ residuals, (residuals.T @ self.dense).T])
 
-    def there_and_back(self, theta: Floats, weights: Floats | None) -> Floats:
+    def there_and_back(self, theta: Floats, weights: Floats) -> Floats:
         """XᵀWX · theta. Each strip of dense rows is used twice while it is in the cache."""
         split, theta = self.slots.shape[1], theta.astype(self.dense.dtype, copy=False)
         pull, heights = self.slots @ theta[:split], theta[split:]
@@ -44,8 +44,7 @@ class Block:
         for start in range(0, len(pull), strip):
             dense, piece = self.dense[start : start + strip], pull[start : start + strip]
             piece += dense @ heights
-            if weights is not None:
-                piece *= weights[start : start + strip]
+            piece *= weights[start : start + strip]
             back += dense.T @ piece
         return np.concatenate([self._transposed @ pull, back])
 

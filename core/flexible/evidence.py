@@ -51,41 +51,46 @@ class Loss:
         return 1 / (self.stiffness * np.sqrt(1 + (residuals / self.bend) ** 2))
 
 
-def calmed(residuals: Floats) -> Floats:
-    """Huber's pseudo-residuals: least squares on them is a Newton step on the robust loss."""
-    return residuals * Loss.learn(residuals).weights(residuals)
+def robust_weights(residuals: Floats) -> Floats:
+    return Loss.learn(residuals).weights(residuals)
 
 
 def tune(block: Block, target: Floats, prior: Prior, before: Tuned | None) -> Tuned:
-    """Alternate between the coefficients and their variances, from an earlier fit if any."""
+    """Alternate between the coefficients, their variances and the sales' weights."""
     count, size, rng = len(target), int(prior.sizes.sum()), np.random.default_rng(0)
     markets = 3 if count > 5_000 else 7  # Few sales give noisier figures, and cheaper ones.
     luck, truth = (rng.choice(SIGNS, (rows, markets)) for rows in (count, size))
+    # The first column of each is the real market's.
     solution: NDArray[Any] = np.zeros((size, 1 + markets), np.float32)
-    noise, response, ones = 0.1, target.clip(-4, 4), np.ones(count)
+    weights: NDArray[Any] = np.ones((count, 1 + markets), np.float32)
+    noise, weighted = 0.1, target.clip(-4, 4)  # Until a fit can tell which sales are odd.
     if before:
-        solution[: len(before.coefficients), 0] = before.coefficients
-        noise, response = before.noise, before.fitted + calmed(target - before.fitted)
+        solution[: len(before.coefficients), 0], noise = before.coefficients, before.noise
+        weights[:, 0] = robust_weights(target - before.fitted)
+        weighted = weights[:, 0] * target
+    ones = np.ones(count)
     curvature = Curvature.measure(block, ones, block.support(ones), prior, noise, MOST_EXACT)
     for _ in range(ROUNDS):
         # In units of the noise, the real market needs the same precision as the simulated ones.
         penalties, deviation = noise / prior.each_variance(), noise**0.5
         stiff = np.sqrt(penalties, dtype=np.float32)[:, None]
-        pull = prior.unshaped(block.back(np.column_stack([response / deviation, luck])))
+        pull = prior.unshaped(block.back(np.column_stack([weighted / deviation, luck])))
         pull[:, 1:] -= stiff * truth
         solution[:, 0] /= deviation
-        solution = _solve(block, prior, penalties, curvature, pull, solution)
+        solution = _solve(block, weights, prior, penalties, curvature, pull, solution)
         solution[:, 0] *= deviation
         fits = block.times(prior.shaped(solution)).astype(float)
-        fitted, spare = fits[:, 0], np.square(luck - fits[:, 1:]).sum() / markets
         prior = prior.updated(solution[:, 0], np.square(solution[:, 1:] * stiff + truth).mean(1))
-        response = fitted + calmed(target - fitted)
-        noise = max(float(np.square(response - fitted).sum() / spare), QUIETEST)
-    return Tuned(prior, solution[:, 0].astype(float), fitted, noise, curvature)
+        residuals, spare = target - fits[:, 0], np.square(luck - fits[:, 1:]).sum() / markets
+        weights[:, 0] = robust_weights(residuals)
+        weighted = weights[:, 0] * target
+        noise = max(float(np.square(weights[:, 0] * residuals).sum() / spare), QUIETEST)
+    return Tuned(prior, solution[:, 0].astype(float), fits[:, 0], noise, curvature)
 
 
 def _solve(
     block: Block,
+    weights: Floats,
     prior: Prior,
     penalties: Floats,
     curvature: Curvature,
@@ -97,12 +102,12 @@ def _solve(
 
     def bend(direction: Floats) -> Floats:
         columns = direction.reshape(start.shape)
-        back = block.there_and_back(prior.shaped(columns), None)
+        back = block.there_and_back(prior.shaped(columns), weights)
         return (prior.unshaped(back) + penalty * columns).ravel()
 
     precondition = curvature.inverse(penalties, np.float32)
     gradient = bend(start) - pull.ravel()
-    enough = start.shape[1] * len(block.dense) * PRECISION
+    enough = start.shape[1] * len(weights) * PRECISION
     tolerance = (enough / max(float(gradient @ precondition(gradient)), enough)) ** 0.5
     descent = conjugate_descent(
         start.ravel(), 0.0, gradient, bend, precondition, tolerance=tolerance, iterations=40

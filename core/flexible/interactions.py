@@ -33,7 +33,7 @@ def with_interactions(
 ) -> Design:
     """Add a kernel, trends that vary by place, and pairs.
 
-    `theta` is the additive fit, and `pull` each sale's residual after odd ones are calmed.
+    `theta` is the additive fit, and `pull` each sale's residual times its robust weight.
     """
     rows = design.rows(houses)
     guide = design.centred(theta, rows)

@@ -11,7 +11,7 @@ from core.columns.description import Column
 from core.flexible.additive import additive_design
 from core.flexible.blocks import Block, lay_out
 from core.flexible.design import Design
-from core.flexible.evidence import Loss, Tuned, calmed, tune
+from core.flexible.evidence import Loss, Tuned, robust_weights, tune
 from core.flexible.interactions import with_interactions
 from core.flexible.prior import Prior
 from core.flexible.spread import Noise
@@ -69,7 +69,8 @@ def make_plan(
     report_cost(float(np.mean((target - tuned.fitted) ** 2)) * units.unit**2 / 2)
     additive = tuned.prior.shaped(tuned.coefficients)
     if len(sales) >= FEWEST_FOR_INTERACTIONS:
-        design = with_interactions(design, columns, houses, additive, calmed(target - tuned.fitted))
+        pull = (target - tuned.fitted) * robust_weights(target - tuned.fitted)
+        design = with_interactions(design, columns, houses, additive, pull)
         shapes = design.kernel.shapes().astype(np.float32)
         block, signals = lay_out(design, houses, shapes)
         tuned = tune(block, target, tuned.prior.extended(design, len(shapes)), tuned)

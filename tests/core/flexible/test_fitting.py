@@ -43,6 +43,15 @@ def test_token_prices_and_unknown_places_hardly_move_the_fit(sales, estimator, h
     assert miss(fit(spoilt)[0], houses) < miss(estimator, houses) + 0.015
 
 
+@pytest.mark.parametrize("factor", [20, 1 / 50])
+def test_a_small_street_far_from_the_other_prices_is_not_taken_for_odd_sales(houses, factor):
+    sales = market(600)
+    sales.price[sales.houses[STREET] == 7] *= factor
+    there = changed(houses, STREET, 7)
+    errors = np.log(fit(sales)[0].estimate(there).price / factor) - true_log_price(there)
+    assert np.abs(errors).mean() < 0.1
+
+
 def test_coordinates_under_other_names_still_give_a_surface():
     rng = np.random.default_rng(5)
     houses = rng.uniform(0, 1, (3, 5_000))
