@@ -54,12 +54,14 @@ def memory(effort: Effort) -> Iterator[str]:
 
 def dask(effort: Effort) -> Iterator[str]:
     yield heading("Model", "Rows", "1 worker", "2 workers", "Speed-up", "Bytes a step")
-    for options, count in ((LINEAR, 20), (AUTO, 10)):
-        with tempfile.TemporaryDirectory() as folder:
-            paths = write_files(folder, lambda seed: market_sales(effort.million, seed), count)
-            (one, _), (two, moved) = (on_workers(n, paths, options) for n in (1, 2))
-        figures = (f"{rounded(one)} s", f"{rounded(two)} s", f"{one / two:.2f}×", rounded(moved))
-        yield line(options.features or "auto", f"{count * effort.million:,}", *figures)
+    with tempfile.TemporaryDirectory() as folder:
+        paths = write_files(folder, lambda seed: market_sales(effort.million, seed), 10)
+        for options in (LINEAR, AUTO):
+            (one, _), (two, moved) = (on_workers(count, paths, options) for count in (1, 2))
+            times = (f"{rounded(one)} s", f"{rounded(two)} s", f"{one / two:.2f}×")
+            yield line(
+                options.features or "auto", f"{10 * effort.million:,}", *times, rounded(moved)
+            )
 
 
 def on_workers(count: int, paths: list[Path], options: Options) -> tuple[float, float]:

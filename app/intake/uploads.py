@@ -162,12 +162,13 @@ async def _spool(read: Read, first: bytes = b"") -> bytes | Path:
         chunks.append(chunk)
         size += len(chunk)
     with _temporary_path() as path, path.open("wb") as file:
-        await run_in_threadpool(file.writelines, chunks)
-        chunks.clear()
-        while chunk := await read():
-            size += len(chunk)
+        while chunks:
+            await run_in_threadpool(file.writelines, chunks)
+            chunks, written = [], size
+            while size < written + 4 * CHUNK and (chunk := await read()):
+                chunks.append(chunk)
+                size += len(chunk)
             _check_size(size)
-            await run_in_threadpool(file.write, chunk)
     return path
 
 

@@ -5,7 +5,7 @@ The schema settles names and types. Blanks, signs and ranges are checked by `Mod
 
 import math
 import struct
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -101,9 +101,19 @@ class HouseSchema:
         return rows * (len(self._features) + TEXT_COST * texts) <= BATCH_CELLS
 
     def _batch_of_columns(self, sent: Mapping[str, Any], count: int) -> Batch:
-        batch = Batch(np.empty((len(self._features), count)), {})
+        """Lists of plain numbers are copied as they are. The schema reads every other list."""
+        batch = Batch(np.zeros((len(self._features), count)), {})
         for values, name in zip(batch.houses, self._features, strict=True):
-            values[:] = self._column(name, sent[name], batch.problems) if name in sent else np.nan
+            if name in self._numeric and isinstance(cells := sent.get(name), list):
+                with suppress(struct.error, OverflowError):
+                    values[:] = _array(cells)
+        # A 0 or 1 may have been false or true, or a cell that could not be copied. NaN fails too.
+        are_plain = (np.abs(np.abs(batch.houses - 0.5) - 0.5) > 0).all(axis=1).tolist()
+        for values, name, is_plain in zip(batch.houses, self._features, are_plain, strict=True):
+            if not is_plain:
+                values[:] = (
+                    self._column(name, sent[name], batch.problems) if name in sent else np.nan
+                )
         return batch
 
     def _column(self, name: str, cells: Any, problems: Problems) -> Any:
@@ -161,7 +171,7 @@ def stacked(houses: list[list[float]]) -> Floats:
     return _array(tuple(chain.from_iterable(houses))).reshape(len(houses), -1).T.copy()
 
 
-def _array(values: tuple[float, ...]) -> Floats:
+def _array(values: Sequence[float]) -> Floats:
     """Three times as fast as `np.array`, which looks at each value twice."""
     return np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values))
 
@@ -206,7 +216,13 @@ def _cell_problems(error: ValidationError) -> list[Problem]:
 
 def _next_cells(cells: Any, start: int, size: int) -> Any:
     if isinstance(cells, (list, np.ndarray)):
-        return cells[start : start + size] if start or len(cells) > size else cells
+        return (
+            cells[start : start + size]
+            if len(cells) > size or start
+            else cells
+            if start or len(cells) > size
+            else cells
+        )
     return list(islice(cells, size))
 
 

@@ -163,6 +163,8 @@ def predictions(prices: Prices, start: int = 0, stop: int | None = None) -> list
 def _column(prices: Prices, name: str) -> Any:
     count, notes = len(prices.price), prices.warnings
     match name:
+        case "warnings" if len(notes.texts) == 1:
+            return notes.texts * count
         case "warnings":
             return np.fromiter(notes.texts, object)[notes.index].tolist()
         case "base":

@@ -26,7 +26,14 @@ from models_store.store import Store, open_store
 START = "import os; os.nice(10); import app.training.trainer; app.training.trainer.serve_orders()"
 # BLAS threads spin while they wait for one another, which beside a busy worker is most of the time.
 ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+# Fresh pages are a third of a large training's time, so glibc and Arrow are told to reuse theirs.
+REUSE_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 1024**2),
+    "MALLOC_TRIM_THRESHOLD_": str(256 * 1024**2),
+    "MIMALLOC_PURGE_DELAY": "10000",  # Milliseconds.
+}
 SAVING = "saving"
+IDLE_SECONDS = 10  # For which a training's memory is kept for the next.
 
 
 class Order(NamedTuple):
@@ -55,7 +62,10 @@ class Trainer:
                 [sys.executable, "-P", "-c", START, str(far_end.fileno()), location],
                 stdin=subprocess.PIPE,
                 pass_fds=[far_end.fileno()],
-                env=ONE_BLAS_THREAD | os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                env=ONE_BLAS_THREAD
+                | REUSE_MEMORY
+                | os.environ
+                | {"PYTHONPATH": os.pathsep.join(sys.path)},
             )
 
     def is_alive(self) -> bool:
@@ -97,7 +107,8 @@ def serve_orders() -> None:
     with suppress(EOFError, ConnectionError):
         while True:
             pipe.send(_fulfil(pipe.recv(), store, pipe))
-            _release_memory()
+            if not pipe.poll(IDLE_SECONDS):
+                _release_memory()
 
 
 def _die_with_worker() -> None:

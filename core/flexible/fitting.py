@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from core.columns.description import Column
 from core.descent import Descent, Product, conjugate_descent
@@ -15,7 +14,7 @@ from core.flexible.estimator import FlexibleEstimator
 from core.flexible.plan import Piece, Plan, make_plan
 from core.flexible.spread import Lookout
 from core.flexible.widening import widen
-from core.partitions import LocalPartitions, Partitions
+from core.partitions import LocalPartitions, Partitions, one_blas_thread
 from core.sales import Floats, Sales
 
 # The most sales, and the most values, that each sample may hold.
@@ -24,8 +23,6 @@ FOR_CELLS, VALUES_FOR_CELLS = 100_000, 6_000_000
 FOR_MEANS = 4_000
 OWN_DOUBT = 0.6  # Terms overlap, so the sum of their variances overstates that of the price.
 TOLERANCE, ITERATIONS = 0.05, 60  # From a start that is already close.
-
-_LIBRARIES = ThreadpoolController()
 
 
 def fit_flexible(
@@ -36,8 +33,7 @@ def fit_flexible(
 ) -> tuple[FlexibleEstimator, Descent]:
     """Fit `sales`, of which `sample` is in memory. A cost is half a mean squared log error."""
     few = _in_order(sample.sample(min(TO_TUNE, VALUES_TO_TUNE // len(columns))))
-    # The products are too small to share out, and their rounding would depend on the cores.
-    with _LIBRARIES.limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         plan, piece = make_plan(columns, few, report_cost)
         pieces: Partitions[Piece]
         if len(few) < len(sample) or len(few) < sales.sum(len):

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice, pairwise
+from mmap import mmap
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ from core.tables.cells import text_bytes
 from core.tables.header import HEAD_ROWS, find_header
 from core.tables.layout import lay_out
 from core.tables.table import CSV, Form, Table, check_size
+
+Content = bytes | mmap
 
 HEAD_BYTES = 1 << 20
 _BLOCK_BYTES = 1 << 22
@@ -43,14 +46,14 @@ class Dialect:
     first_row: int
 
 
-def as_utf8(data: bytes, encoding: str) -> bytes:
+def as_utf8(data: Content, encoding: str) -> Content:
     try:
         if codecs.lookup(encoding).name != "utf-8":
-            return data.decode(encoding).encode()
-        if not data.isascii():
-            data.decode()
+            return str(data, encoding).encode()
+        if np.frombuffer(data, np.uint8).max(initial=0) > 127:
+            str(data, encoding)
     except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        line = data[: getattr(error, "start", 0)].count(b"\n") + 1
         raise _encoding_error(f"The file is not {encoding} text: see line {line}.") from None
     except (LookupError, ValueError):
         raise _encoding_error(f"There is no text encoding {encoding!r}.") from None
@@ -62,8 +65,8 @@ def _encoding_error(cause: str) -> InputError:
     return InputError(Problem(f"{cause} {remedy}", ("encoding",)))
 
 
-def find_dialect(text: bytes, encoding: str) -> Dialect:
-    has_bom = text.startswith(codecs.BOM_UTF8)
+def find_dialect(text: Content, encoding: str) -> Dialect:
+    has_bom = text[:3] == codecs.BOM_UTF8
     head = text[3 * has_bom : HEAD_BYTES].decode(errors="ignore")
     if head.count("\0", 0, 200) > len(head[:200]) / 4:
         raise _encoding_error(
@@ -148,7 +151,7 @@ def _fit_header(header: list[str], body: list[list[str]], width: int) -> list[st
     )
 
 
-def read_rows(text: bytes, dialect: Dialect) -> Table:
+def read_rows(text: Content, dialect: Dialect) -> Table:
     """The table in `text`, which is UTF-8."""
     start = dialect.start
     has_quotes = text.find(b'"', start) >= 0
@@ -168,9 +171,9 @@ def read_rows(text: bytes, dialect: Dialect) -> Table:
     return lay_out(cells.columns, dialect.header, dialect.form, dialect.first_row, ragged)
 
 
-def _count(text: bytes, letter: bytes) -> int:
+def _count(text: Content, letter: bytes) -> int:
     """Several times quicker than `text.count`."""
-    letters = np.frombuffer(text if letter in text else b"", np.uint8)
+    letters = np.frombuffer(text if text.find(letter) >= 0 else b"", np.uint8)
     blocks = np.array_split(letters, len(letters) // HEAD_BYTES + 1)
     return sum(int(np.count_nonzero(block == ord(letter))) for block in blocks)
 

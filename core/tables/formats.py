@@ -4,6 +4,7 @@ import codecs
 import csv
 import gzip
 import io
+import mmap
 import re
 import struct
 import zipfile
@@ -18,7 +19,7 @@ from python_calamine import CalamineError
 from core import limits
 from core.errors import InputError
 from core.tables.columnar import read_arrow, read_parquet
-from core.tables.delimited import as_utf8, find_dialect, read_rows
+from core.tables.delimited import Content, as_utf8, find_dialect, read_rows
 from core.tables.records import read_json
 from core.tables.table import Table, check_size
 from core.tables.workbooks import read_workbook
@@ -42,22 +43,31 @@ def read_table(
 
     Text is UTF-8 unless `encoding`, or else the charset in `media_type`, says otherwise.
     """
-    check_size(size=source.stat().st_size if isinstance(source, Path) else len(source))
-    data = source.read_bytes() if isinstance(source, Path) else bytes(source)
-    if data.startswith(_GZIP):
+    data = _content(source)
+    if data[:2] == _GZIP:
         with parsing("gzip"):
-            data = _gunzip(data)
+            data = _gunzip(data[:])
     for magic, (name, read) in _BINARY_FORMATS.items():
-        if data.startswith(magic):
+        if data[: len(magic)] == magic:
             with parsing(name):
-                return read(data)
+                return read(data[:])
     charset = _CHARSET.search(media_type or "")
     encoding = encoding or (charset[1] if charset else "utf-8")
     text = as_utf8(data, encoding)
     if _JSON.match(text):
-        return read_json(text.removeprefix(codecs.BOM_UTF8))
+        return read_json(text[:].removeprefix(codecs.BOM_UTF8))
     with parsing("CSV"):
         return read_rows(text, find_dialect(text, encoding))
+
+
+def _content(source: bytes | Path) -> Content:
+    """A file is mapped, which spares a large CSV a copy."""
+    size = source.stat().st_size if isinstance(source, Path) else len(source)
+    check_size(size=size)
+    if not isinstance(source, Path):
+        return source
+    with source.open("rb") as file:  # A pipe has no size.
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if size else file.read()
 
 
 def is_delimited(head: bytes) -> bool:

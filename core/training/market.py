@@ -13,6 +13,7 @@ from core.sales import Flags, Floats, Sales
 
 Rule = Callable[[Sales], Flags]
 
+FOR_TERMS = 150_000  # Of a larger table, the sales that a trial learns its terms from.
 FOLD_SHARE = 0.2
 MOST_FOLDS = 5
 ENOUGH_UNSEEN = 900  # Sales to calibrate ranges on: 90% coverage is then known to about 1%.
@@ -39,9 +40,13 @@ class Market:
 
     def split(self, rule: Rule) -> tuple[Self, Sales]:
         """The market without the sales that the rule picks, and those of them in the sample."""
-        picked = rule(self.sample)
-        rest = self.partitions and self.partitions.map(lambda part: part.take(~rule(part)))
-        return type(self)(self.sample.take(~picked), rest), self.sample.take(picked)
+        picked, sample = rule(self.sample), self.sample
+        if self.partitions is None and len(sample) <= FOR_TERMS:
+            return type(self)(sample.take(~picked)), sample.take(picked)
+        # Filtering each piece as it is used spares a large table a second copy.
+        rest = self.sales.map(lambda part: part.take(~rule(part)))
+        sampled = ~picked & (sample.draw >= 1 - FOR_TERMS / len(sample))
+        return type(self)(sample.take(sampled), rest), sample.take(picked)
 
 
 def lots(sales: Sales) -> Floats:
