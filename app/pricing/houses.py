@@ -216,13 +216,7 @@ def _cell_problems(error: ValidationError) -> list[Problem]:
 
 def _next_cells(cells: Any, start: int, size: int) -> Any:
     if isinstance(cells, (list, np.ndarray)):
-        return (
-            cells[start : start + size]
-            if len(cells) > size or start
-            else cells
-            if start or len(cells) > size
-            else cells
-        )
+        return cells[start : start + size] if start or len(cells) > size else cells
     return list(islice(cells, size))
 
 
