@@ -27,6 +27,7 @@ BATCH_CELLS = 32_768  # Read, priced and written at once.
 NUMERIC = ("number", "latitude", "longitude")
 NUMBER = core_schema.float_schema(strict=True, allow_inf_nan=False)
 NUMBERS = SchemaValidator(core_schema.tuple_schema([NUMBER], variadic_item_index=0, fail_fast=True))
+MOST_KNOWN = 5_000  # Cells of one field whose reading is remembered.
 TEXT_COST = 30  # Reading a cell of text takes about as long as this many numbers.
 
 Problems = dict[int, list[Problem]]  # By row.
@@ -101,19 +102,9 @@ class HouseSchema:
         return rows * (len(self._features) + TEXT_COST * texts) <= BATCH_CELLS
 
     def _batch_of_columns(self, sent: Mapping[str, Any], count: int) -> Batch:
-        """Lists of plain numbers are copied as they are. The schema reads every other list."""
-        batch = Batch(np.zeros((len(self._features), count)), {})
+        batch = Batch(np.empty((len(self._features), count)), {})
         for values, name in zip(batch.houses, self._features, strict=True):
-            if name in self._numeric and isinstance(cells := sent.get(name), list):
-                with suppress(struct.error, OverflowError):
-                    values[:] = _array(cells)
-        # A 0 or 1 may have been false or true, or a cell that could not be copied. NaN fails too.
-        are_plain = (np.abs(np.abs(batch.houses - 0.5) - 0.5) > 0).all(axis=1).tolist()
-        for values, name, is_plain in zip(batch.houses, self._features, are_plain, strict=True):
-            if not is_plain:
-                values[:] = (
-                    self._column(name, sent[name], batch.problems) if name in sent else np.nan
-                )
+            values[:] = self._column(name, sent[name], batch.problems) if name in sent else np.nan
         return batch
 
     def _column(self, name: str, cells: Any, problems: Problems) -> Any:
@@ -179,13 +170,21 @@ def _array(values: Sequence[float]) -> Floats:
 def _cell_schema(column: Column) -> CoreSchema:
     """A plain number is itself. Any other cell is read as it would be in a file."""
 
+    known: dict[object, float] = {}  # Dates and levels recur, and are slow to read.
+
     def read(cell: object) -> float:
+        is_key = type(cell) is int or (type(cell) is str and len(cell) < 100)
+        if is_key and cell in known:
+            return known[cell]
         if isinstance(cell, float) and math.isnan(cell):
             raise ValueError(f"'{column.name}' is NaN. Send a value, or null for a blank.")
         try:
-            return column.read([] if isinstance(cell, chain) else cell)  # A huge list is a chain.
+            value = column.read([] if isinstance(cell, chain) else cell)  # A huge list is a chain.
         except ValueError as error:
             raise ValueError(f"'{column.name}': {error}") from None
+        if is_key and len(known) < MOST_KNOWN:
+            known[cell] = value
+        return value
 
     as_in_a_file = core_schema.no_info_plain_validator_function(read)
     if column.kind not in NUMERIC:

@@ -16,7 +16,7 @@ Rule = Callable[[Sales], Flags]
 FOR_TERMS = 150_000  # Of a larger table, the sales that a trial learns its terms from.
 FOLD_SHARE = 0.2
 MOST_FOLDS = 5
-ENOUGH_UNSEEN = 900  # Sales to calibrate ranges on: 90% coverage is then known to about 1%.
+ENOUGH_UNSEEN = 2000  # To calibrate ranges on: 90% coverage is then known to 1% in each third.
 LATEST_SHARE = 0.1
 
 

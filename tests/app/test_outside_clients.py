@@ -36,7 +36,7 @@ def test_triton_and_kserve_clients_get_the_prices_of_predict(town_server, client
     assert len(answers) == 4
     for prices, error in answers:
         assert prices == {name: expected["columns"][name] for name in ("price", "low", "high")}
-        assert f"row {len(columns['area']) - 1}, area: 'area' is negative" in error
+        assert f"row {len(columns['area']) - 1}: 'area' is negative" in error
 
 
 def test_a_generated_client_trains_and_predicts(town_server, client_programs, tmp_path):
