@@ -55,12 +55,12 @@ def memory(effort: Effort) -> Iterator[str]:
 def dask(effort: Effort) -> Iterator[str]:
     yield heading("Model", "Rows", "1 worker", "2 workers", "Speed-up", "Bytes a step")
     with tempfile.TemporaryDirectory() as folder:
-        paths = write_files(folder, lambda seed: market_sales(effort.million, seed), 10)
+        paths = write_files(folder, lambda seed: market_sales(effort.million, seed), 4)
         for options in (LINEAR, AUTO):
             (one, _), (two, moved) = (on_workers(count, paths, options) for count in (1, 2))
             times = (f"{rounded(one)} s", f"{rounded(two)} s", f"{one / two:.2f}×")
             yield line(
-                options.features or "auto", f"{10 * effort.million:,}", *times, rounded(moved)
+                options.features or "auto", f"{4 * effort.million:,}", *times, rounded(moved)
             )
 
 

@@ -1,34 +1,50 @@
 """Partitions that lie on the workers of a Dask cluster. Only what `sum` measures travels."""
 
 import operator
+import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
+from itertools import pairwise
 from typing import Any
 
 from core.errors import InputError, Problem
-from core.partitions import Part, Partitions, Result, chained
+from core.partitions import LocalPartitions, Part, Partitions, Result, chained
+
+GROUPS_PER_THREAD = 2  # Each is one task a step, which sends theta once and returns one sum.
+
+
+class Kept(list[Any]):
+    """A group of pieces. Dask would take it for a small object, and move it between workers."""
+
+    def __sizeof__(self) -> int:
+        arrays: list[pickle.PickleBuffer] = []
+        rest = pickle.dumps(list(self), protocol=5, buffer_callback=arrays.append)
+        return len(rest) + sum(memoryview(array).nbytes for array in arrays)
 
 
 @dataclass(frozen=True)
 class ClusterPartitions(Partitions[Part]):
     client: Any
-    sources: Sequence[Any]  # Futures, once kept: the scheduler remakes those of a lost worker.
+    groups: Sequence[Any]  # Of pieces. Futures once kept: Dask remakes a lost worker's.
     make: Callable[[Any], Part] = lambda source: source
 
     def map(self, convert: Callable[[Part], Result]) -> Partitions[Result]:
-        return ClusterPartitions(self.client, self.sources, chained(self.make, convert))
+        return ClusterPartitions(self.client, self.groups, chained(self.make, convert))
 
     def keep(self) -> Partitions[Part]:
-        return ClusterPartitions(self.client, self._submit(self.make))
+        make = self.make  # A closure over self would carry the client along.
+        return ClusterPartitions(self.client, self._submit(lambda group: Kept(map(make, group))))
 
     def sum(self, measure: Callable[[Part], Result]) -> Result:
-        measured: list[Result] = self.client.gather(self._submit(chained(self.make, measure)))
+        make = self.make
+        sums = self._submit(lambda group: LocalPartitions(group, make).sum(measure))
+        measured: list[Result] = self.client.gather(sums)
         return reduce(operator.add, measured)
 
     def _submit(self, work: Callable[[Any], Any]) -> Any:
-        return self.client.map(work, self.sources, pure=False)
+        return self.client.map(work, self.groups, pure=False)
 
 
 @contextmanager
@@ -44,4 +60,7 @@ def on_cluster(address: str, sources: Sequence[Any]) -> Iterator[Partitions[Any]
         message = f"No Dask scheduler with workers answers at {address}: {error}"
         raise InputError(Problem(message, ("cluster",))) from None
     with client:
-        yield ClusterPartitions(client, sources)
+        count = min(len(sources), GROUPS_PER_THREAD * sum(client.nthreads().values()))
+        ends = [len(sources) * group // count for group in range(count + 1)]
+        groups = [list(sources[start:end]) for start, end in pairwise(ends)]
+        yield ClusterPartitions(client, groups)

@@ -115,7 +115,7 @@ class Curvature:
 
     def inverse(self, penalties: Floats, precision: type[np.floating[Any]]) -> Product:
         """Multiplies by about (XᵀWX + penalties)⁻¹, a vector or each column of a matrix."""
-        factor = linalg.cholesky(self.gram + np.diag(penalties[self.exact]), check_finite=False)
+        factor = _factor(self.gram + np.diag(penalties[self.exact]))
         root = linalg.lapack.dtrtri(factor, overwrite_c=True)[0].astype(precision)
         scale = (1 / (self.diagonal + penalties)).astype(precision)[:, None]
 
@@ -126,6 +126,16 @@ class Curvature:
             return step.ravel()
 
         return precondition
+
+
+def _factor(gram: Floats) -> Floats:
+    """Cholesky's. Long sums in single precision can leave `gram` short of positive definite, and a
+    heavier diagonal then costs a preconditioner only a few steps."""
+    for extra in (0, 1e-3, 1e-2, 0.1, 1, len(gram)):
+        factor, failed = linalg.lapack.dpotrf(gram + np.diag(extra * gram.diagonal()))
+        if not failed:
+            break
+    return np.asarray(factor)
 
 
 def _gram(block: Block, weights: Floats, shapes: Floats, cells: Ints) -> Floats:
