@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 from distributed import Client, LocalCluster
 
+from app.training.trainer import REUSE_MEMORY
 from benchmarks.figures import Effort, heading, line, report, rounded
 from benchmarks.sales import linear_sales, market_sales
 from core import cluster as cluster_module
@@ -54,6 +55,7 @@ def memory(effort: Effort) -> Iterator[str]:
 
 def dask(effort: Effort) -> Iterator[str]:
     yield heading("Model", "Rows", "1 worker", "2 workers", "Speed-up", "Bytes a step")
+    os.environ.update(REUSE_MEMORY)  # For the workers, as docs/scaling.md says to.
     with tempfile.TemporaryDirectory() as folder:
         paths = write_files(folder, lambda seed: market_sales(effort.million, seed), 4)
         for options in (LINEAR, AUTO):
