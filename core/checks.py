@@ -35,7 +35,7 @@ class Findings:
         notes = Notes([for_all], np.zeros(houses, np.intp))
         if self._warned:
             flags = np.array([*self._warned.values()])
-            rows = flags.any(axis=0).nonzero()[0]
+            rows = np.flatnonzero(flags.any(axis=0))
             patterns = (
                 np.ascontiguousarray(flags[:, rows].T).view(f"V{len(flags)}").ravel().tolist()
             )  # A byte a warning.

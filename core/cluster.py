@@ -60,7 +60,8 @@ def on_cluster(address: str, sources: Sequence[Any]) -> Iterator[Partitions[Any]
         message = f"No Dask scheduler with workers answers at {address}: {error}"
         raise InputError(Problem(message, ("cluster",))) from None
     with client:
-        count = min(len(sources), GROUPS_PER_THREAD * sum(client.nthreads().values()))
+        threads = sum(client.nthreads().values())  # type: ignore[no-untyped-call]
+        count = min(len(sources), GROUPS_PER_THREAD * threads)
         ends = [len(sources) * group // count for group in range(count + 1)]
         groups = [list(sources[start:end]) for start, end in pairwise(ends)]
         yield ClusterPartitions(client, groups)

@@ -33,7 +33,9 @@ class Prior:
         knots = design.curves.knots
         blocks = [np.eye(0), *map(shapes, knots, numbers)]
         sizes = [size for each in knots for size in (1, len(each) - 1, 1)]
-        matrix = sparse.block_diag(blocks, format="csr", dtype=np.float32)
+        matrix = sparse.block_diag(
+            list(map(sparse.coo_array, blocks)), format="csr", dtype=np.float32
+        )
         families = [*CURVE_FAMILIES] * len(knots)
         variances = np.full(
             len(sizes), min(ORDINARY, 0.4 / (len(knots) + 1))

@@ -18,7 +18,7 @@ def town_sales(count=300, seed=0):
             "area": area,
             "rooms": rooms,
             "district": district,
-            "sold": (np.datetime64("2020-01-01") + days).astype(str),
+            "sold": (np.datetime64("2020-01-01") + days.astype("m8[D]")).astype(str),
             "garden": garden,
             "price": (price + rng.normal(0, 15, count)).round(),
         }

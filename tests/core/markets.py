@@ -49,6 +49,6 @@ def curved(count, seed=0):
         "town": np.array(list("abcdef"))[town],
         "latitude": lat,
         "longitude": lon,
-        "sale_date": (np.datetime64("2020-01-01") + day).astype(str),
+        "sale_date": (np.datetime64("2020-01-01") + day.astype("m8[D]")).astype(str),
         "price": (3000 * area**0.9 * np.exp(effects + rng.normal(0, 0.08, count))).round(),
     }

@@ -11,7 +11,7 @@ from tests.core.forms import learn, random_sales, shown
 RNG = np.random.default_rng(5)
 AREA = RNG.uniform(30, 200, 200).round(1)
 PRICE = (AREA * RNG.lognormal(8, 0.3, 200)).round()
-DAYS = np.datetime64("2020-01-01") + RNG.integers(0, 900, 200)
+DAYS = np.datetime64("2020-01-01") + RNG.integers(0, 900, 200).astype("m8[D]")
 
 
 def market(columns, **options):
