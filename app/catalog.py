@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 
 from core.errors import NotFoundError
 from core.estimator import Kind
-from core.report import Record, Report, Rows, Scores
+from core.model.report import Record, Report, Rows, Scores
 from models_store.journal import DamagedStepError
 from models_store.manifest import DamagedVersionError, Headlines
 from models_store.registry import Loaded

@@ -15,8 +15,8 @@ from distributed import Client, LocalCluster
 from app.training.trainer import REUSE_MEMORY
 from benchmarks.figures import Effort, heading, line, report, rounded
 from benchmarks.sales import linear_sales, market_sales
-from core import cluster as cluster_module
 from core.options import Options
+from core.partitions import cluster as cluster_module
 from core.training.files import train_files
 
 LINEAR, AUTO = Options(features="linear"), Options()

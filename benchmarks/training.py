@@ -12,7 +12,7 @@ from benchmarks.servers import Request, housefit, prices_in, scratch
 from core.columns.description import Column
 from core.linear.fitting import fit_linear
 from core.options import Options
-from core.partitions import in_memory
+from core.partitions.local import in_memory
 from core.sales import Sales
 
 # The settings that did best for their time on this market. Fine bins sharpen the location.

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.model import Model
+from core.model.trained import Model
 from core.options import Options
 
 NOTICE = "This is the demo model, trained on synthetic sales. Post real ones to /train."
@@ -29,7 +29,7 @@ def demo_rows(count: int) -> list[dict[str, float]]:
 
 def demo_model() -> Model:
     # Imported here, since a worker that serves only stored models needs neither Arrow nor scipy.
-    from core.tables.reading import table_of_rows
+    from core.tables.formats.records import table_of_rows
     from core.training.run import train
 
     model = train(table_of_rows(demo_rows(SALES)), Options())

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from core.errors import StoreError
 from core.estimator import Kind
-from core.report import Feature, Fit, Metrics, Record, Rows
+from core.model.report import Feature, Fit, Metrics, Record, Rows
 
 
 class Headlines(Record):

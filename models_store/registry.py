@@ -9,7 +9,7 @@ from functools import cached_property
 
 from core.demo import demo_model
 from core.errors import NotFoundError, StoreError
-from core.model import Model
+from core.model.trained import Model
 from models_store.journal import DamagedStepError, Step
 from models_store.names import DEFAULT
 from models_store.store import Store

@@ -14,7 +14,7 @@ from pathlib import Path
 import joblib
 
 from core.errors import ConflictError, NotFoundError, StoreError
-from core.model import Model
+from core.model.trained import Model
 from core.options import Options
 from models_store.bell import Bell, bucket_bell
 from models_store.journal import START, DamagedStepError, Journal, Step

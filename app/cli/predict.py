@@ -23,7 +23,7 @@ from app.cli.terminal import progress_bar, say, show_grid, show_json, warn
 from app.cli.wording import figure
 
 if TYPE_CHECKING:
-    from core.model import Prices
+    from core.model.trained import Prices
     from core.tables.table import Table
 
 MOST_ROWS = 30  # Shown in a terminal.
@@ -67,7 +67,7 @@ def predict(
     options |= {"level": level, "explain": explain, "decimal": decimal, "day_first": day_first}
 
     if cluster or not is_one_table(files):
-        from core.training.files import price_files
+        from core.pricing.files import price_files
 
         paths = paths_of(files)
         if out == STANDARD:
@@ -81,7 +81,7 @@ def predict(
             show_json({**named, "rows": rows})
         return
 
-    from core.pricing import price_table, write_prices
+    from core.pricing.tables import price_table, write_prices
 
     media_type = _media_type(out, as_json)
     with progress_bar("pricing"):

@@ -22,8 +22,8 @@ from app.cli.flags import (
 from app.cli.terminal import progress_bar, say, show_grid, show_json, warn
 
 if TYPE_CHECKING:
-    from core.model import Model
-    from core.report import Summary
+    from core.model.report import Summary
+    from core.model.trained import Model
 
 MOST_TERMS = 25  # Listed in the terminal.
 
@@ -108,7 +108,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a version on sales with known prices."""
-    from core import evaluation
+    from core.pricing import evaluation
 
     with progress_bar("scoring"):
         loaded = load(store, model, version)

@@ -25,7 +25,7 @@ from core.errors import InputError, StoreError, TooLargeError
 from core.limits import MAX_BYTES
 
 if TYPE_CHECKING:
-    from core.tables.reading import Table
+    from core.tables.table import Table
 
 MAX_IN_MEMORY = 16 * 1024**2  # Bytes of one body.
 CHUNK = 1024**2

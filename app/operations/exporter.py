@@ -10,7 +10,7 @@ from prometheus_client.exposition import choose_encoder
 
 from app.operations.monitoring import LATENCY_BOUNDS, Monitor, Tally
 from core.errors import NotFoundError, StoreError
-from core.report import Metrics
+from core.model.report import Metrics
 from models_store.journal import DamagedStepError
 from models_store.manifest import DamagedVersionError
 from models_store.names import DEFAULT

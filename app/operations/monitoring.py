@@ -21,8 +21,8 @@ from typing import NamedTuple
 import numpy as np
 
 from app.operations.scratch import join_folder
-from core.drift import Counts
 from core.errors import StoreError
+from core.model.drift import Counts
 from core.sales import Floats
 from models_store.registry import Loaded
 

@@ -13,7 +13,7 @@ from app.plots.effects import effects, price_map
 from app.plots.fit import actual_vs_predicted, cost, residuals
 from app.plots.gallery import Format, Gallery, PlotName
 from app.plots.style import settings
-from core.model import Model
+from core.model.trained import Model
 
 
 def figures(model: Model) -> dict[PlotName, Figure]:

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 
 from app.plots.style import AMBER, INK, TEAL, amount, label, measure
 from core.columns.description import Column
-from core.model import Model
+from core.model.trained import Model
 from core.sales import Floats
 
 ACROSS = 4  # Panels in a row.

@@ -7,7 +7,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 
 from app.plots.effects import vary
 from app.plots.style import AMBER, TEAL, amount, label, measure, scatter
-from core.model import Model
+from core.model.trained import Model
 from core.sales import Floats
 
 

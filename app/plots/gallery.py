@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from typing import Literal, cast
 
-from core.model import Model
+from core.model.trained import Model
 
 PlotName = Literal["actual-vs-predicted", "residuals", "map", "cost", "effects"]
 Format = Literal["svg", "png"]

@@ -18,9 +18,10 @@ from pydantic_core import CoreSchema, SchemaValidator, ValidationError, core_sch
 
 from app.errors import MAX_PROBLEMS
 from app.intake.parameters import nearest
-from core.columns.description import Column, Description, fold
+from core.columns.description import Column, Description
 from core.errors import InputError, Problem
 from core.sales import Floats
+from core.spelling.text import fold
 from models_store.registry import Loaded
 
 BATCH_CELLS = 32_768  # Read, priced and written at once.

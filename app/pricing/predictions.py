@@ -14,7 +14,7 @@ from app.operations.monitoring import Monitor
 from app.pricing.houses import Batch, schema_of
 from core.errors import InputError, Problem, TooLargeError
 from core.limits import MAX_ROWS
-from core.model import Prices
+from core.model.trained import Prices
 from models_store.registry import Loaded
 
 ROWS_AT_ONCE = 4096

@@ -6,7 +6,7 @@ from pydantic import Field
 from app.errors import refusals
 from app.intake.submissions import SALES_BODY, SubmissionDep
 from core.errors import InputError
-from core.report import FeatureDetail, Ignored, Record, Rows
+from core.model.report import FeatureDetail, Ignored, Record, Rows
 
 router = APIRouter(tags=["Training and pricing"])
 

@@ -10,7 +10,7 @@ from app.intake.submissions import receive_sales
 from app.intake.uploads import Upload
 from app.openapi.bodies import reading_its_own
 from app.pricing.predictions import Named
-from core.report import Evaluation
+from core.model.report import Evaluation
 from models_store.registry import Loaded
 
 router = APIRouter(tags=["Training and pricing"])
@@ -36,7 +36,9 @@ async def evaluate(request: Request, registry: RegistryDep) -> Evaluated:
 
 
 def _evaluate(loaded: Loaded, upload: Upload, options: ReadingOptions) -> Evaluated:
-    from core.evaluation import evaluate  # It needs pyarrow, which a worker loads only on demand.
+    from core.pricing.evaluation import (
+        evaluate,  # It needs pyarrow, which a worker loads only on demand.
+    )
 
     scores = evaluate(loaded.model, upload.table(), **options.spelling())
     return Evaluated(model=loaded.name, version=loaded.version, **dict(scores))

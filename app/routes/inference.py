@@ -26,7 +26,7 @@ from app.pricing.tensors import (
 )
 from app.replies import JSON, PiecesResponse
 from app.routes import health
-from core.model import Prices
+from core.model.trained import Prices
 from models_store.registry import Loaded
 
 BINARY = "application/octet-stream"

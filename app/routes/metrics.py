@@ -9,7 +9,7 @@ from pydantic import Field
 from app.dependencies import ModelName, RegistryDep, VersionNumber
 from app.errors import refusals
 from core.estimator import Kind
-from core.report import Baseline, Fit, Metrics
+from core.model.report import Baseline, Fit, Metrics
 
 router = APIRouter(tags=["Monitoring"])
 

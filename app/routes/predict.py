@@ -77,7 +77,10 @@ async def _price_file(scope: Scope, upload: Upload) -> tuple[list[bytes], str, H
 
 
 def _price_table(pricer: Pricer, upload: Upload, wanted: str | None) -> tuple[list[bytes], str]:
-    from core.pricing import price_table, write_prices  # A worker loads pyarrow only on demand.
+    from core.pricing.tables import (  # A worker loads pyarrow only on demand.
+        price_table,
+        write_prices,
+    )
 
     options = pricer.options
     table = upload.table(options.encoding)

@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field, ValidationError
 from app.operations.scratch import is_abandoned, own_folder
 from app.training.saving import Trained
 from core.errors import ConflictError, NotFoundError, StoreError
-from core.report import Record
+from core.model.report import Record
 from models_store.objects import Objects
 
 KEPT_SECONDS = 24 * 3600

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from pydantic import Field
 
 from core.errors import NotFoundError, StoreError
-from core.model import Model
+from core.model.report import Feature, Summary
+from core.model.trained import Model
 from core.options import Options
-from core.report import Feature, Summary
 from models_store.names import folder_of
 from models_store.store import Store
 

@@ -18,7 +18,7 @@ from app.intake.uploads import Upload
 from app.operations.logs import configure_logs, log
 from app.training.saving import Trained, train_and_save
 from core.errors import HousefitError, StoreError, TooLargeError
-from core.model import Model
+from core.model.trained import Model
 from core.options import Options
 from models_store.store import Store, open_store
 

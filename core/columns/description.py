@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any, Literal, Self
 
 from core.sales import UNSEEN, Floats
-from core.tables.dates import iso_date, read_date
-from core.tables.numbers import (
+from core.spelling.dates import iso_date, read_date
+from core.spelling.numbers import (
     Mark,
     Written,
     is_money,
@@ -19,9 +19,7 @@ from core.tables.numbers import (
     units_named,
     value_of,
 )
-from core.tables.spelling import BLANKS, NO, YES, fold, level_key, quoted, text_of
-
-__all__ = ["Column", "ColumnKind", "Description", "fold"]
+from core.spelling.text import BLANKS, NO, YES, fold, level_key, quoted, text_of
 
 ColumnKind = Literal["number", "category", "date", "latitude", "longitude"]
 

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from core.sales import Floats
+from core.spelling.text import NOTHINGS
 from core.tables.cells import Cells
-from core.tables.spelling import NOTHINGS
 
 Hashes = NDArray[np.uint64]
 

@@ -9,13 +9,12 @@ from core.columns.bulk import Faults, encode_cells, for_each_column
 from core.columns.description import Column, Description
 from core.columns.draws import draw_sales
 from core.columns.intake import Intake, ragged_problem
-from core.columns.kinds import decimal_mark
-from core.columns.names import listed
+from core.columns.learning.kinds import decimal_mark
 from core.errors import InputError, Problem
 from core.sales import Floats, Sales
+from core.spelling.numbers import Mark
+from core.spelling.text import fold, listed, quoted, run_together
 from core.tables.cells import Cells
-from core.tables.numbers import Mark
-from core.tables.spelling import fold, quoted, run_together
 from core.tables.table import Table
 
 

@@ -13,8 +13,10 @@ from core.columns.bulk import Faults, encode_cells
 from core.columns.description import Column
 from core.errors import InputError, Problem
 from core.sales import Floats
-from core.tables.cells import Cells, Notation
-from core.tables.numbers import AmbiguousError, Mark
+from core.spelling.numbers import Mark
+from core.spelling.text import AmbiguousError
+from core.tables.cells import Cells
+from core.tables.notation import Notation
 from core.tables.table import Table
 
 

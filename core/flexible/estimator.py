@@ -6,13 +6,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from core.estimator import Estimate, Kind
-from core.flexible.cells import Cells, Term
-from core.flexible.curves import Curves
-from core.flexible.design import Design, Rows, Signals
 from core.flexible.explaining import log_contributions
-from core.flexible.kernel import Kernel
-from core.flexible.scaler import Scaler, within
 from core.flexible.spread import Lookout, Noise
+from core.flexible.terms.cells import Cells, Term
+from core.flexible.terms.curves import Curves
+from core.flexible.terms.design import Design, Signals, Slots
+from core.flexible.terms.kernel import Kernel
+from core.flexible.terms.scaler import Scaler, within
 from core.sales import Floats
 
 AT_ONCE = 512  # Houses whose rows of X fit in the processor's cache.
@@ -81,7 +81,7 @@ class FlexibleEstimator:
     def _kernel_theta(self) -> Floats:
         return self.theta[self.design.starts[-1] :]
 
-    def _log_price(self, rows: Rows) -> Floats:
+    def _log_price(self, rows: Slots) -> Floats:
         total = (self.theta.take(rows.places) * rows.value).sum(axis=0)
         total += self.design.kernel.likeness(rows.signals) @ self._kernel_theta
         return within(total, -LARGEST_LOG, LARGEST_LOG)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from core.flexible.design import Design, Rows
+from core.flexible.terms.design import Design, Slots
 from core.sales import Floats
 
 PATH_POINTS = 4
 
 
-def log_contributions(design: Design, theta: Floats, rows: Rows, rise: Floats) -> Floats:
+def log_contributions(design: Design, theta: Floats, rows: Slots, rise: Floats) -> Floats:
     """(columns, houses) amounts that add up to `rise`, each house's log price less the base.
 
     A term's effect is split evenly among its columns. The kernel's goes to the signals by

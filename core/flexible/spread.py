@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from core.flexible.design import Design, Rows
-from core.flexible.scaler import Ints, within
+from core.flexible.terms.design import Design, Slots
+from core.flexible.terms.scaler import Ints, within
 from core.sales import Flags, Floats
 
 STEADINESS = 100.0  # A ridge, in sales, on how the noise varies.
@@ -51,7 +51,7 @@ class Lookout:
     location: Ints  # The latitude's and the longitude's column.
 
     @classmethod
-    def learn(cls, design: Design, rows: Rows, support: Floats) -> Self | None:
+    def learn(cls, design: Design, rows: Slots, support: Floats) -> Self | None:
         """The finest in which nearly every sale has company, by each theta's weight of sales."""
         chosen = None
         for at, term in enumerate(design.cells.terms, start=len(design.curves.knots)):
@@ -63,7 +63,7 @@ class Lookout:
                 chosen = cls(slots, int(design.starts[at]), np.array(term.columns))
         return chosen
 
-    def remote(self, rows: Rows) -> Flags:
+    def remote(self, rows: Slots) -> Flags:
         alone = rows.places.take(self.slots, axis=0).max(axis=0) == self.vacant
         far: Flags = alone & ~np.isnan(rows.scaled.held.take(self.location, axis=0).sum(axis=0))
         return far

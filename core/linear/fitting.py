@@ -17,7 +17,7 @@ from core.linear.objective import Objective
 from core.linear.survey import Survey, learn_terms
 from core.linear.terms import NO_DUMMY, Indices, Scaler, Terms
 from core.options import Options
-from core.partitions import Partitions
+from core.partitions.protocol import Partitions
 from core.sales import Floats, Sales
 
 LARGEST_VALUE = 1e100  # Sums of squares, and their squares, stay finite.

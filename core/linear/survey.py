@@ -9,7 +9,7 @@ import numpy as np
 from core.columns.description import Column
 from core.estimator import chunks
 from core.linear.terms import EXTRA_SLOTS, NO_DUMMY, Indices, Terms, slots_of
-from core.partitions import Partitions
+from core.partitions.protocol import Partitions
 from core.sales import Flags, Floats, Sales
 
 POOL_ABOVE_LEVELS = 100

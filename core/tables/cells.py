@@ -1,8 +1,7 @@
 """A column's cells in the two forms that can be read fast: plain numbers, or distinct values."""
 
-from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,14 +9,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from core.sales import Floats
-from core.tables.dates import NO_DATE, orders_shown, parse_date
-from core.tables.numbers import Mark, marks_shown
-from core.tables.spelling import text_of
+from core.spelling.dates import orders_shown
+from core.spelling.numbers import Mark, marks_shown
+from core.spelling.text import text_of
 
 SAMPLE_SIZE = 1_000  # Distinct values from which a column's kind is settled.
 _EVIDENCE_SIZE = 100  # And its decimal mark.
-
-Choice = TypeVar("Choice")
 
 
 class Distinct(NamedTuple):
@@ -154,47 +151,3 @@ def simplify(array: pa.ChunkedArray) -> pa.ChunkedArray | None:
         return array.cast(pa.string())
     except pa.ArrowException:
         return None
-
-
-@dataclass
-class Notation:
-    """How a table writes what reads two ways: 1.234, and 01/02/2024.
-
-    A column's own cells decide, then the user's option, then the table's other columns.
-    None means that nothing does.
-    """
-
-    columns: list[Cells]
-    separator: str
-    decimal: Mark | None = None
-    day_first: bool | None = None
-
-    def mark(self, cells: Cells, trained: Mark | None = None) -> Mark | None:
-        if self.decimal:
-            return _only(marks_shown(cells.marked, takes_hints=False), self.decimal)
-        if shown := cells.marks or self.marks:
-            return _only(shown, None if cells.marks else trained)
-        # Other separators are chosen where the comma may be the decimal mark.
-        return trained or ("point" if self.separator in ("", ",") else None)
-
-    def order(self, cells: Cells, trained: bool | None = None) -> bool | None:
-        if cells.orders or self.day_first is not None:
-            return _only(cells.orders, self.day_first)
-        return _only(self._orders, None) if trained is None else trained
-
-    @cached_property
-    def marks(self) -> set[Mark]:
-        return {mark for cells in self.columns for mark in cells.marks}
-
-    @cached_property
-    def _orders(self) -> set[bool]:
-        dated = (
-            cells
-            for cells in self.columns
-            if any(parse_date(cell) != NO_DATE for cell in cells.head[:9])
-        )
-        return {order for cells in dated for order in cells.orders}
-
-
-def _only(shown: set[Choice], otherwise: Choice | None) -> Choice | None:
-    return next(iter(shown)) if len(shown) == 1 else otherwise

@@ -10,13 +10,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from core.spelling.text import fold
 from core.tables.cells import simplify
-from core.tables.columnar import table_of_arrow
-from core.tables.delimited import Dialect, as_utf8, find_dialect, read_rows
-from core.tables.formats import is_delimited, parsing, read_table
-from core.tables.records import column_of
-from core.tables.spelling import fold
-from core.tables.table import PARQUET, Table
+from core.tables.formats.columnar import table_of_arrow
+from core.tables.formats.delimited import read_rows
+from core.tables.formats.dialect import Dialect, as_utf8, find_dialect
+from core.tables.formats.records import column_of
+from core.tables.media import PARQUET
+from core.tables.reading import is_delimited, parsing, read_table
+from core.tables.table import Table
 
 Piece = Callable[[], Table]
 

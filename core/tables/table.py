@@ -8,16 +8,11 @@ from numpy.typing import NDArray
 
 from core import limits
 from core.errors import TooLargeError
-from core.tables.spelling import fold, tidy
+from core.spelling.text import fold, tidy
+from core.tables.media import CSV
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-CSV = "text/csv"
-TSV = "text/tab-separated-values"
-PARQUET = "application/vnd.apache.parquet"
-ARROW = "application/vnd.apache.arrow.stream"
-ARROW_FILE = "application/vnd.apache.arrow.file"
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from core.tables.cells import Cells, Notation, text_bytes
-from core.tables.spelling import text_of
-from core.tables.table import ARROW, ARROW_FILE, CSV, PARQUET, TSV, Form, Table, unique_names
+from core.spelling.text import text_of
+from core.tables.cells import Cells, text_bytes
+from core.tables.media import ARROW, ARROW_FILE, CSV, PARQUET, TSV
+from core.tables.notation import Notation
+from core.tables.table import Form, Table, unique_names
 
 _BATCH_ROWS = 16_384  # So that other requests never wait long for the interpreter.
 # A spreadsheet runs what starts so, unless it is just a signed number or a dash.

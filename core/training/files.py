@@ -1,27 +1,25 @@
-"""Training and pricing on more sales than fit in memory: many files, read piece by piece."""
+"""Training on more sales than fit in memory: many files, read piece by piece."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from core.cluster import on_cluster
 from core.columns.description import Description
 from core.columns.encoding import encode_sales
-from core.errors import InputError
 from core.estimator import Progress
-from core.model import Model
+from core.model.report import Rows
+from core.model.trained import Model
 from core.options import Options
-from core.partitions import LocalPartitions, Partitions
-from core.pricing import priced_file
-from core.report import Rows
+from core.partitions.cluster import here_or_on_cluster
+from core.partitions.protocol import Partitions
 from core.sales import Floats, Sales
-from core.tables.reading import Table, read_pieces, stack, thin
+from core.tables.pieces import read_pieces, stack, thin
+from core.tables.table import Table
 from core.training.market import Market, Reading
 from core.training.run import describe_table, train_market, unreported
 
@@ -72,7 +70,7 @@ def train_files(
 ) -> Model:
     """Here, each pass reads the files anew. On a cluster, each worker keeps what it has read."""
     readers = [read for path in paths for read in read_pieces(path.resolve(), encoding)]
-    with _partitions(readers, cluster) as pieces:
+    with here_or_on_cluster(readers, cluster) as pieces:
         progress("reading the columns", 0.0, None)
         tables: Partitions[Table] = pieces.map(lambda read: read())
         quota = -(-SAMPLED // len(readers))
@@ -91,48 +89,3 @@ def train_files(
         rows = Rows.of(census.used, dict(census.left_out))
         reading = Reading(census.widen(description), rows, census.checksum, warnings)
         return train_market(reading, Market(sample, sales), options, progress)
-
-
-def price_files(
-    model: Model,
-    paths: Sequence[Path],
-    out: Path,
-    *,
-    encoding: str | None = None,
-    cluster: str | None = None,
-    **options: Any,
-) -> int:
-    """Write one priced file per piece into the folder `out`, in order, and count the rows."""
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out} already has files in it. Name a new or empty folder.")
-    out.mkdir(parents=True, exist_ok=True)
-    pieces = [(path, read) for path in paths for read in read_pieces(path.resolve(), encoding)]
-    targets = [out.resolve() / f"{n:05}-{path.name}" for n, (path, _) in enumerate(pieces)]
-
-    def price(job: tuple[Any, Path]) -> int:
-        (path, read), target = job
-        try:
-            table = read()
-            target.write_bytes(priced_file(model, table, **options)[0])
-        except InputError as error:
-            raise InputError(f"In {path.name}:", *error.problems) from None
-        return len(table)
-
-    try:
-        with _partitions(list(zip(pieces, targets, strict=True)), cluster) as jobs:
-            return jobs.sum(price)
-    except BaseException:
-        for target in targets:  # A part must not pass for the whole.
-            target.unlink(missing_ok=True)
-        raise
-
-
-@contextmanager
-def _partitions(sources: Sequence[Any], cluster: str | None) -> Iterator[Partitions[Any]]:
-    if not sources:
-        raise InputError("There are no files to read. Name a folder with CSV or Parquet files.")
-    if cluster:
-        with on_cluster(cluster, sources) as partitions:
-            yield partitions
-    else:
-        yield LocalPartitions(sources, threads=2)  # More would hold more pieces in memory.

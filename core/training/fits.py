@@ -8,7 +8,7 @@ from core.columns.description import Column
 from core.descent import Descent
 from core.errors import InputError
 from core.estimator import Estimate, Estimator, Progress, estimate_in_chunks
-from core.flexible.fitting import fit_flexible
+from core.flexible.fitting.fit import fit_flexible
 from core.linear.fitting import LinearFit, fit_linear
 from core.options import Options
 from core.training.market import Market, Rule, folds, latest

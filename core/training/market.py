@@ -7,8 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from core.columns.description import Column, Description
-from core.partitions import Partitions, in_memory
-from core.report import Rows
+from core.model.report import Rows
+from core.partitions.local import in_memory
+from core.partitions.protocol import Partitions
 from core.sales import Flags, Floats, Sales
 
 Rule = Callable[[Sales], Flags]

@@ -6,11 +6,11 @@ import math
 import numpy as np
 
 from core.columns.description import Description
-from core.linear.summary import summarise
+from core.model.report import Baseline, FeatureDetail, Fit, Ignored, Metrics, Report, Scores
+from core.model.scores import score, score_with_bands
 from core.options import Options
-from core.report import Baseline, FeatureDetail, Fit, Ignored, Metrics, Report, Scores
 from core.sales import Sales
-from core.scores import score, score_with_bands
+from core.training.coefficients import coefficients_of
 from core.training.fits import Fits, Fitted
 from core.training.market import Reading
 from core.training.trial import outcomes_of
@@ -22,7 +22,7 @@ LONGEST_HISTORY = 10_000
 
 def write_report(reading: Reading, sample: Sales, fits: Fits, options: Options) -> Report:
     description, descent = reading.description, fits.saved.descent
-    coefficients, doubts = summarise(fits.linear, options)
+    coefficients, doubts = coefficients_of(fits.linear, options)
     metrics = _metrics(sample, fits, fits.saved, by_choice=fits.by_choice)
     if fits.saved is fits.baseline:
         stated, baseline = dict(coefficients), None

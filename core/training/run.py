@@ -5,16 +5,16 @@ import math
 import numpy as np
 
 from core.columns.description import Description
-from core.columns.learning import Learned, describe
-from core.drift import Profile
+from core.columns.learning.describe import Learned, describe
 from core.estimator import Progress
-from core.model import Evidence, Model
+from core.model.drift import Profile
+from core.model.report import Rows
+from core.model.scores import error_sizes
+from core.model.trained import Evidence, Model
 from core.options import Options
-from core.partitions import one_blas_thread
-from core.report import Rows
+from core.partitions.local import one_blas_thread
 from core.sales import Floats, Sales
-from core.scores import error_sizes
-from core.tables.reading import Table
+from core.tables.table import Table
 from core.training.fits import Fitter
 from core.training.market import Market, Reading
 from core.training.reporting import write_report

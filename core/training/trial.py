@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from core.estimator import Estimate, Kind
-from core.ranges import Ranges, misses
+from core.model.ranges import Ranges, misses
+from core.model.scores import Outcomes
 from core.sales import Flags, Floats, Sales
-from core.scores import Outcomes
 
 CLEARLY = 1.645  # Standard errors: one-sided 95% confidence.
 MOST_TO_CALIBRATE = 30_000

@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import xlwt
 
-from core.columns.learning import describe
-from core.tables.reading import read_table, table_of_columns
+from core.columns.learning.describe import describe
+from core.tables.formats.records import table_of_columns
+from core.tables.reading import read_table
 
 
 def learn(source, **options):

@@ -3,8 +3,8 @@
 import numpy as np
 
 from core.options import Options
-from core.pricing import price_table
-from core.tables.reading import table_of_columns
+from core.pricing.tables import price_table
+from core.tables.formats.records import table_of_columns
 from core.training.run import train
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from core.errors import InputError
-from core.evaluation import evaluate
-from core.model import Model
+from core.model.trained import Model
+from core.pricing.evaluation import evaluate
 from tests.core.markets import additive, curved, priced, table, trained, warnings_of
 
 HOUSE = {

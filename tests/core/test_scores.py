@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from core.scores import Outcomes, score, score_with_bands
+from core.model.scores import Outcomes, score, score_with_bands
 
 
 def scored(actual, predicted):

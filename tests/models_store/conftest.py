@@ -8,7 +8,7 @@ import pytest
 
 from core.demo import demo_rows
 from core.options import Options
-from core.tables.reading import table_of_rows
+from core.tables.formats.records import table_of_rows
 from core.training.run import train
 from models_store.store import open_store
 from tests.s3 import BUCKET, S3Server

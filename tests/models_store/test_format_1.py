@@ -13,8 +13,8 @@ import pytest
 
 from core.demo import demo_rows
 from core.options import Options
-from core.pricing import price_table
-from core.tables.reading import table_of_rows
+from core.pricing.tables import price_table
+from core.tables.formats.records import table_of_rows
 from core.training.run import train
 from models_store.store import open_store
 

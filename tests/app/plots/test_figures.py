@@ -9,7 +9,7 @@ from app.plots.effects import effects, price_map
 from app.plots.fit import actual_vs_predicted, cost, residuals
 from app.plots.style import CHINESE_FONTS
 from core.options import Options
-from core.tables.reading import table_of_columns, table_of_rows
+from core.tables.formats.records import table_of_columns, table_of_rows
 from core.training.run import train
 from tests.markets import flats
 

@@ -11,7 +11,7 @@ import pytest
 from core.columns.bulk import read_values
 from core.columns.description import Column, Description
 from core.columns.encoding import encode_houses
-from core.columns.learning import describe
+from core.columns.learning.describe import describe
 from core.errors import InputError
 from core.sales import UNSEEN
 from core.tables.reading import read_table

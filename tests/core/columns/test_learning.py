@@ -5,7 +5,8 @@ import pytest
 
 from core.columns.encoding import encode_houses, encode_sales
 from core.errors import InputError
-from core.tables.reading import read_table, table_of_columns
+from core.tables.formats.records import table_of_columns
+from core.tables.reading import read_table
 from tests.core.forms import learn, random_sales, shown
 
 RNG = np.random.default_rng(5)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from core.columns.description import Column
-from core.flexible.fitting import fit_flexible
-from core.partitions import LocalPartitions
+from core.flexible.fitting.fit import fit_flexible
+from core.partitions.local import LocalPartitions
 from core.sales import Sales
 
 AREA, AGE, STREET, KIND, LATITUDE, LONGITUDE, LUCK = range(7)

@@ -7,14 +7,14 @@ from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
 from sklearn.gaussian_process.kernels import RationalQuadratic
 
-from core.flexible import evidence
-from core.flexible.blocks import Block, lay_out
-from core.flexible.cells import Cells, Term
-from core.flexible.curves import Curves
-from core.flexible.kernel import JITTER, Kernel
-from core.flexible.metric import _slope, learn_kernel
-from core.flexible.prior import Prior
-from core.flexible.scaler import Scaled
+from core.flexible.fitting.blocks import Block, block_of
+from core.flexible.fitting.metric import _slope, learn_kernel
+from core.flexible.fitting.prior import Prior
+from core.flexible.fitting.tuning import tune
+from core.flexible.terms.cells import Cells, Term
+from core.flexible.terms.curves import Curves
+from core.flexible.terms.kernel import JITTER, Kernel
+from core.flexible.terms.scaler import Scaled
 
 FRAME = np.array([[[0.0], [0.0]], [[1.0], [0.6]]])
 ORACLE = RationalQuadratic(length_scale=0.5**0.5, alpha=1)
@@ -22,7 +22,7 @@ ORACLE = RationalQuadratic(length_scale=0.5**0.5, alpha=1)
 
 def test_the_price_is_the_exponential_of_x_times_theta(estimator, houses):
     centres = len(estimator.design.kernel.centres)
-    block, _ = lay_out(estimator.design, houses, np.eye(centres))
+    block, _ = block_of(estimator.design, houses, np.eye(centres))
     x = sparse.hstack([block.slots, block.dense])
     np.testing.assert_allclose(np.exp(x @ estimator.theta), estimator.estimate(houses).price, 1e-5)
 
@@ -105,6 +105,6 @@ def test_penalties_find_the_variances_that_made_the_sales(variance):
     slots = sparse.csr_array(np.eye(600, dtype="f4")[level])
     prior = Prior(sparse.csr_array((0, 0)), np.array([600]), ["level"], np.array([0.01]))
     block = Block(slots, np.zeros((len(level), 0), "f4"))
-    tuned = evidence.tune(block, target, prior, None)
+    tuned = tune(block, target, prior, None)
     assert tuned.prior.variances[0] == pytest.approx(variance, rel=0.2)
     assert tuned.noise == pytest.approx(0.2**2, rel=0.25)

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pytest
 
 from core.errors import InputError
-from core.tables.reading import read_table, table_of_rows
+from core.tables.formats.records import table_of_rows
+from core.tables.reading import read_table
 from tests.core.forms import as_parquet, as_workbook, learn, shown
 
 ROWS = "50,A,100\n60,B,150\n75,A,140\n80,B,260\n"

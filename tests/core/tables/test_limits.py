@@ -76,6 +76,6 @@ def test_a_far_cell_that_holds_only_a_style_is_no_obstacle():
 
 
 def test_a_far_cell_in_an_old_workbook_is_refused_before_it_is_opened(monkeypatch):
-    monkeypatch.setattr("core.tables.workbooks.CalamineWorkbook", None)
+    monkeypatch.setattr("core.tables.formats.workbooks.CalamineWorkbook", None)
     with pytest.raises(TooLargeError, match="row 65,536 and column 256"):
         read_table(as_old_workbook({(0, 0): 1, (65_535, 255): 1}))

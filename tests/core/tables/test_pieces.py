@@ -8,9 +8,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from core.columns.encoding import encode_sales
-from core.columns.learning import describe
+from core.columns.learning.describe import describe
 from core.sales import Sales
-from core.tables.reading import read_pieces, read_table, stack, thin
+from core.tables.pieces import read_pieces, stack, thin
+from core.tables.reading import read_table
 from tests.core.forms import FORMS, as_csv, as_parquet, learn, random_sales, shown
 
 

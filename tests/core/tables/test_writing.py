@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from core.tables.media import ARROW, PARQUET
 from core.tables.reading import read_table
-from core.tables.table import ARROW, PARQUET
 from core.tables.writing import write_priced
 from tests.core.forms import as_arrow, as_csv, as_parquet, as_workbook, random_sales
 

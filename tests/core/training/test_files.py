@@ -7,8 +7,9 @@ import pytest
 
 from core.errors import InputError
 from core.options import Options
+from core.pricing.files import price_files
 from core.training import files
-from core.training.files import price_files, train_files
+from core.training.files import train_files
 from tests.core.markets import curved, priced, trained
 
 SALES, NEW = curved(3000), curved(300, seed=1)

@@ -1,7 +1,7 @@
 import numpy as np
 
 from core.estimator import Estimate
-from core.partitions import in_memory
+from core.partitions.local import in_memory
 from core.sales import Sales
 from core.training.market import Market, folds
 from core.training.trial import Trial

@@ -1,0 +1,136 @@
+"""Learn the column description from a table of sales."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from core.columns.bulk import for_each_column
+from core.columns.description import Column, Description
+from core.columns.draws import draw_sales
+from core.columns.intake import Intake, ragged_problem
+from core.columns.learning.choices import included_and_excluded
+from core.columns.learning.identifiers import IDENTIFIER, find_property_column
+from core.columns.learning.leaks import find_leaks
+from core.columns.learning.roles import assign_roles, summarise
+from core.columns.learning.target import find_price, read_price
+from core.columns.learning.verdicts import Verdict, judge
+from core.errors import InputError, Problem
+from core.sales import Floats, Sales
+from core.spelling.numbers import Mark
+from core.spelling.text import listed, quoted
+from core.tables.table import Table
+
+_EXCLUDED = "excluded"
+
+
+class Learned(NamedTuple):
+    description: Description
+    sales: Sales
+    left_out: dict[str, int]
+    warnings: list[str]
+
+
+@dataclass
+class _Candidates:
+    """The columns still in the running, their values, and why the others are out."""
+
+    features: list[Column]
+    houses: Floats
+    ignored: dict[str, str]
+
+    def drop(self, reasons: dict[str, str]) -> None:
+        kept = [row for row, each in enumerate(self.features) if each.name not in reasons]
+        for to, row in enumerate(kept):  # In place, since a copy would double the memory.
+            if to != row:
+                self.houses[to] = self.houses[row]
+        self.features, self.houses = [self.features[row] for row in kept], self.houses[: len(kept)]
+        self.ignored |= reasons
+
+
+def describe(
+    table: Table,
+    *,
+    target: str | None = None,
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    positive_prices: bool = False,
+    decimal: Mark | None = None,
+    day_first: bool | None = None,
+) -> Learned:
+    """Find the price and the features, and encode the priced rows."""
+    _refuse_shapeless(table)
+    header, price_name = find_price(table, target)
+    included, excluded = included_and_excluded(header, price_name, include, exclude)
+    intake = Intake(table, decimal, day_first, warnings=list(table.warnings))
+    price_column, price = read_price(price_name, header.index(price_name), intake, positive_prices)
+    places = {name: place for place, name in enumerate(header) if name != price_name}
+    found = _judge_columns(places, intake, included, excluded)
+
+    draw = draw_sales(found.houses, price)
+    leaks, warnings = find_leaks(found.features, Sales(found.houses, price, draw), included)
+    found.drop(leaks)
+    ignored = {name: found.ignored[name] for name in header if name in found.ignored}
+    if not found.features:
+        reasons = ", ".join(f"{quoted(name)} ({ignored[name]})" for name in list(ignored)[:100])
+        raise InputError(
+            f"No column is left to price by. Left out: {reasons}. Add a column that differs "
+            "between houses, or keep one of these with include."
+        )
+    unused = [name for name in ignored if ignored[name] in (IDENTIFIER, _EXCLUDED)]
+    identifiers = {name: intake.columns[places[name]] for name in unused}
+    key = find_property_column(identifiers)
+    features = assign_roles(found.features, found.houses)
+    positions = () if table.has_header else tuple(header)
+    description = Description(price_column, features, ignored, key, table.form.separator, positions)
+    if description.blank_null_island(found.houses) or leaks or key:
+        draw = draw_sales(found.houses, price, identifiers[key] if key else None)
+    if positions and any(each.kind != "number" for each in features):
+        warnings.append(f"The file has no header, and {quoted(price_name)} is taken as the price.")
+    sales = Sales(found.houses, price, draw)
+    return Learned(
+        summarise(description, sales), sales, intake.left_out, intake.warnings + warnings
+    )
+
+
+def _refuse_shapeless(table: Table) -> None:
+    if not len(table):
+        raise InputError("The table has no rows. Send a header and a row for each sale.")
+    if len(table.names) < 2:
+        raise InputError(
+            f"The table has one column, {listed(table.names)}. Send the price and at least one "
+            "feature, with commas, semicolons, tabs or pipes between them."
+        )
+    if len(table.ragged) > len(table) / 2:
+        raise InputError(
+            f"Most rows don't fit the header. {ragged_problem(table, min(table.ragged)).msg}"
+        )
+
+
+def _judge_columns(
+    places: dict[str, int], intake: Intake, included: set[str], excluded: set[str]
+) -> _Candidates:
+    names = [name for name in places if name not in excluded]
+    houses = np.empty((len(names), len(intake.columns[0])))
+
+    def judge_one(row: int) -> Verdict:
+        cells = intake.columns[places[names[row]]]
+        return judge(names[row], cells, houses[row], intake, is_included=names[row] in included)
+
+    verdicts = for_each_column(judge_one, *houses.shape)
+    for column, reason, faults in verdicts:
+        if reason and column.name in included:
+            message = (
+                f"{quoted(column.name)} is {reason}, so it can't be used. Take it out of include."
+            )
+            raise InputError(Problem(message, ("include",)))
+        if len(faults.rows) and not reason:
+            first = intake.problem(faults.rows[0], column.name, faults.errors[0])
+            count = f"{len(faults.rows):,} of the cells in {quoted(column.name)}"
+            intake.warnings.append(f"{count} could not be read, and count as blank. {first.msg}")
+    found = _Candidates(
+        [each.column for each in verdicts], houses, dict.fromkeys(excluded, _EXCLUDED)
+    )
+    found.drop({each.column.name: each.reason for each in verdicts if each.reason})
+    return found

@@ -1,0 +1,74 @@
+"""Which features are the place and the sale date, and what is typical of each."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from core.columns.description import Column, Description
+from core.sales import Floats, Sales
+from core.spelling import names
+
+_OPTIONAL_SHARE = 0.05  # Of blanks, from which a field need not be given.
+_MEDIAN_ROWS = 20_000  # A median that fills no blank in training comes from so many sales.
+
+
+def assign_roles(features: list[Column], houses: Floats) -> tuple[Column, ...]:
+    features = list(features)
+    north = _coordinate(features, houses, names.says_latitude, 90)
+    east = _coordinate(features, houses, names.says_longitude, 180)
+    if north is not None and east is not None and north != east:
+        features[north] = replace(features[north], kind="latitude")
+        features[east] = replace(features[east], kind="longitude")
+    dates = [
+        (names.says_sale(each.name), each.high, each.low, each.name, place)
+        for place, each in enumerate(features)
+        if each.kind == "date" and not names.says_other_event(each.name)
+    ]
+    if dates:
+        place = max(dates)[-1]
+        features[place] = replace(features[place], is_sale_date=True)
+    return tuple(features)
+
+
+def _coordinate(
+    features: list[Column], houses: Floats, says_so: Callable[[str], bool], limit: float
+) -> int | None:
+    """The place of a column named so and in range, with "lat" before "school lat"."""
+    found = [
+        (len(each.name), each.name, place)
+        for place, each in enumerate(features)
+        if each.kind == "number"
+        and not each.is_yes_no
+        and says_so(each.name)
+        and np.mean(np.abs(houses[place]) > limit) <= 0.01
+    ]
+    return min(found)[-1] if found else None
+
+
+def summarise(description: Description, sales: Sales) -> Description:
+    """Add each column's typical value and range, and whether a house must give it."""
+    picked = np.flatnonzero(sales.draw < _MEDIAN_ROWS / len(sales))
+    features = zip(description.features, sales.houses, strict=True)
+    target = replace(
+        description.target, low=float(sales.price.min()), high=float(sales.price.max())
+    )
+    return replace(
+        description,
+        target=_summarise(target, sales.price, sales.price[picked]),
+        features=tuple(_summarise(column, values, values[picked]) for column, values in features),
+    )
+
+
+def _summarise(column: Column, values: Floats, sample: Floats) -> Column:
+    blanks = np.count_nonzero(np.isnan(values))
+    known = values[~np.isnan(values)] if blanks else values
+    if column.kind == "category":
+        typical = float(np.bincount(known.astype(np.intp)).argmax())
+    else:
+        typical = float(np.median(known if blanks or len(sample) < _MEDIAN_ROWS / 2 else sample))
+    if column.kind in ("latitude", "longitude"):  # Less any (0, 0).
+        column = replace(column, low=float(known.min()), high=float(known.max()))
+    required = blanks < _OPTIONAL_SHARE * len(values) and not column.is_sale_date
+    typical = float(round(typical)) if column.kind == "date" else typical
+    return replace(column, typical=typical, required=bool(required))

@@ -1,0 +1,74 @@
+"""Which column is the price, and what it holds."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from core.columns.description import Column
+from core.columns.intake import Intake
+from core.columns.learning import kinds
+from core.columns.learning.choices import find_column
+from core.errors import InputError, Problem
+from core.sales import Floats
+from core.spelling.text import fold, listed, quoted, run_together, text_of
+from core.tables.table import Table
+
+_PRICE_NAMES = ("price", "saleprice", "价格", "價格", "总价", "總價")
+_IN_CURRENCY = re.compile(r"\((?:[a-z]?[$€£¥₹]|usd|eur|gbp|万?元|万)\)$")  # Price (€)
+_SIGNED_SHARE = 0.02  # Fewer negative prices are mistakes.
+_NO_PRICE_CODES = [-1, *(1 - 10**digits for digits in range(1, 10))]  # -1, -9, -99 …
+
+
+def find_price(table: Table, target: str | None) -> tuple[list[str], str]:
+    """The columns' names, and the price's. With no header, the last column is `price`."""
+    header = table.names
+    if not table.has_header and fold(target or "") not in header:
+        header, target = [*header[:-1], "price"], target or "price"
+    if target is not None:
+        return header, find_column(header, target, "target")
+    keys = [run_together(name) for name in table.cells.column_names]
+    named = list(zip(header, keys, strict=True))
+    found = (
+        [name for name, key in named if key in _PRICE_NAMES]
+        or [name for name, key in named if _IN_CURRENCY.sub("", key) in _PRICE_NAMES]
+        or [name for name, key in named if any(each in key for each in _PRICE_NAMES)]
+        or [name for name, key in named if key in ("y", "target")]
+    )
+    if len(found) == 1:
+        return header, found[0]
+    cause = f"The price may be any of {listed(found)}" if found else "No column is named as a price"
+    message = f"{cause}. Name it with target=. The columns are {listed(header)}."
+    raise InputError(Problem(message, ("target",)))
+
+
+def read_price(name: str, place: int, intake: Intake, is_positive: bool) -> tuple[Column, Floats]:
+    """The price's column and values. Rows without one leave the intake."""
+    cells = intake.columns[place]
+    mark = intake.notation.mark(cells)
+    column: Column | None = Column(name, power=kinds.power_named(name))
+    if not cells.read_plain(np.empty(len(cells)), mark):
+        column = kinds.as_number(name, kinds.filled_sample(cells), is_price=True)
+    if column is not None:
+        column = replace(column, decimal=mark)
+        price = intake.keep_priced(column, cells, lambda read: is_positive and not _is_signed(read))
+        if len(price) >= intake.left_out.get("unreadable price", 1):
+            if is_positive and price.min() < 0:
+                intake.warnings.append(
+                    f"{quoted(name)} is often negative, so the model is linear and keeps every "
+                    "row. If those rows have no price, leave their cells empty."
+                )
+            return column, price
+    start = listed([text_of(cell) for cell in cells.array[:3].cast("string").to_pylist()])
+    cause = f"{quoted(name)} holds too few prices{' above zero' * is_positive}: it starts {start}."
+    remedy = "Fill it with numbers, or name another column with target=."
+    raise InputError(Problem(f"{cause} {remedy}", ("target",)))
+
+
+def _is_signed(price: Floats) -> bool:
+    """Whether negative values are real, and not rare mistakes or codes far from the others."""
+    negative = price[price < 0]
+    if len(negative) < _SIGNED_SHARE * len(price):
+        return False
+    is_small = np.count_nonzero(price > 20) < np.count_nonzero(price > 0) / 2
+    return bool(is_small or not np.isin(negative, _NO_PRICE_CODES).all())

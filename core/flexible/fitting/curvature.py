@@ -1,0 +1,73 @@
+"""The preconditioner of the descent."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import linalg
+
+from core.descent import Product
+from core.flexible.fitting.blocks import Block
+from core.flexible.fitting.prior import Prior
+from core.flexible.terms.scaler import Ints
+from core.sales import Floats
+
+
+@dataclass(frozen=True)
+class Curvature:
+    """XᵀWX, in full among the coefficients that the sales bind most, and diagonal elsewhere."""
+
+    exact: Ints
+    gram: Floats
+    diagonal: Floats
+
+    @classmethod
+    def measure(
+        cls, block: Block, weights: Floats, support: Floats, prior: Prior, noise: float, most: int
+    ) -> Self:
+        """`support` is the diagonal by theta, and `most` bounds the size of the full part."""
+        head, split = prior.shapes.shape[0], block.slots.shape[1]
+        diagonal = np.append(prior.shapes.power(2).T @ support[:head], support[head:])
+        binding = (diagonal * prior.each_variance())[:split] / noise
+        chosen = np.flatnonzero(binding > 1)
+        chosen = np.sort(chosen[np.argsort(-binding[chosen], kind="stable")[:most]])
+        curves, cells = chosen[chosen < head], chosen[chosen >= head]
+        gram = _gram(block, weights, prior.shapes[:, curves].toarray(), cells)
+        return cls(np.concatenate([cells, curves, np.arange(split, len(support))]), gram, diagonal)
+
+    def inverse(self, penalties: Floats, precision: type[np.floating[Any]]) -> Product:
+        """Multiplies by about (XᵀWX + penalties)⁻¹, a vector or each column of a matrix."""
+        factor = _factor(self.gram + np.diag(penalties[self.exact]))
+        root = linalg.lapack.dtrtri(factor, overwrite_c=True)[0].astype(precision)
+        scale = (1 / (self.diagonal + penalties)).astype(precision)[:, None]
+
+        def precondition(gradient: Floats) -> Floats:
+            columns = gradient.reshape(len(scale), -1)
+            step: Floats = columns * scale
+            step[self.exact] = root @ (root.T @ columns[self.exact])
+            return step.ravel()
+
+        return precondition
+
+
+def _factor(gram: Floats) -> Floats:
+    """Cholesky's. Long sums in single precision can leave `gram` short of positive definite, and a
+    heavier diagonal then costs a preconditioner only a few steps."""
+    for extra in (0, 1e-3, 1e-2, 0.1, 1, len(gram)):
+        factor, failed = linalg.lapack.dpotrf(gram + np.diag(extra * gram.diagonal()))
+        if not failed:
+            break
+    return np.asarray(factor)
+
+
+def _gram(block: Block, weights: Floats, shapes: Floats, cells: Ints) -> Floats:
+    """XᵀWX among some cells, some shapes of the curves, and the dense columns."""
+    root = np.sqrt(weights, dtype=np.float32)[:, None]
+    dense = np.hstack([block.slots[:, : len(shapes)] @ shapes, block.dense], dtype=np.float32)
+    dense *= root
+    thin = block.slots[:, cells]
+    thin.data *= np.repeat(root, np.diff(thin.indptr))
+    cross = thin.T @ dense
+    gram = np.block([[(thin.T @ thin).toarray(), cross], [cross.T, dense.T @ dense]]).astype(float)
+    gram[np.diag_indices(len(gram))] *= 1 + 1e-4  # More than single precision can lose.
+    return gram

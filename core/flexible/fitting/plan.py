@@ -1,0 +1,81 @@
+"""What a sample of the sales settles: the terms, their penalties, and a theta to start from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.columns.description import Column
+from core.flexible.fitting.additive import additive_design
+from core.flexible.fitting.blocks import Block, block_of
+from core.flexible.fitting.interactions import with_interactions
+from core.flexible.fitting.loss import Loss, robust_weights
+from core.flexible.fitting.prior import Prior
+from core.flexible.fitting.tuning import Tuned, tune
+from core.flexible.spread import Noise
+from core.flexible.terms.design import Design
+from core.sales import Floats, Sales
+
+FEWEST_FOR_INTERACTIONS = 150
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some rows of the final weighted least-squares problem."""
+
+    block: Block
+    target: Floats
+    weights: Floats
+
+
+@dataclass(frozen=True)
+class Units:
+    """The target is (log price - centre) / unit, so that one prior suits every market."""
+
+    centre: float
+    unit: float
+
+    @classmethod
+    def learn(cls, price: Floats) -> Self:
+        centre = float(np.median(np.log(price)))
+        away = np.abs(np.log(price) - centre)
+        return cls(centre, max(float(np.quantile(away, 0.68)), 0.3 * float(away.mean()), 1e-6))
+
+    def target(self, price: Floats) -> Floats:
+        return (np.log(price) - self.centre) / self.unit
+
+
+@dataclass(frozen=True)
+class Plan:
+    design: Design
+    shapes: Floats  # (centres, dense columns): how the likenesses are combined.
+    tuned: Tuned
+    loss: Loss
+    noise: Noise
+    units: Units
+    additive: Floats  # The first fit's theta, in log price.
+
+
+def make_plan(
+    columns: Sequence[Column], sales: Sales, report_cost: Callable[[float], None]
+) -> tuple[Plan, Piece]:
+    """Tune an additive fit, add the interactions that it points to, and tune again."""
+    houses, units = sales.houses, Units.learn(sales.price)
+    target, design = units.target(sales.price), additive_design(columns, houses)
+    shapes: NDArray[Any] = np.zeros((0, 0), np.float32)
+    block, signals = block_of(design, houses, shapes)
+    tuned = tune(block, target, Prior.guess(design, design.scaler.scale(houses).numbers), None)
+    report_cost(float(np.mean((target - tuned.fitted) ** 2)) * units.unit**2 / 2)
+    additive = tuned.prior.shaped(tuned.coefficients)
+    if len(sales) >= FEWEST_FOR_INTERACTIONS:
+        pull = (target - tuned.fitted) * robust_weights(target - tuned.fitted)
+        design = with_interactions(design, columns, houses, additive, pull)
+        shapes = design.kernel.shapes().astype(np.float32)
+        block, signals = block_of(design, houses, shapes)
+        tuned = tune(block, target, tuned.prior.extended(design, len(shapes)), tuned)
+    residuals = target - tuned.fitted
+    loss, noise = Loss.learn(residuals), Noise.learn(signals, residuals)
+    plan = Plan(design, shapes, tuned, loss, noise, units, additive * units.unit)
+    return plan, Piece(block, target, loss.weights(residuals))

@@ -1,0 +1,69 @@
+"""Carrying a plan over to more sales than it was tuned on."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from core.columns.description import Column
+from core.flexible.fitting.blocks import block_of
+from core.flexible.fitting.curvature import Curvature
+from core.flexible.fitting.plan import Piece, Plan
+from core.flexible.terms.cells import TERM, Cells
+from core.flexible.terms.design import Design
+from core.flexible.terms.scaler import Ints
+from core.partitions.protocol import Partitions
+from core.sales import Floats, Sales
+
+MOST_EXACT = 2_000  # Coefficients that the preconditioner solves for. Passes are dear here.
+
+
+def widen(
+    plan: Plan, columns: Sequence[Column], few: Sales, more: Sales, sales: Partitions[Sales]
+) -> tuple[Plan, Partitions[Piece], Floats]:
+    """The plan made on `few` with the cells of `more`; every sale's row; and XᵀWX's diagonal.
+
+    The kernel becomes one column, the function that the sample gave it, since a row of
+    likenesses for every sale would not fit in memory.
+    """
+    houses = np.hstack([few.houses, more.houses, _every_level(columns, few)])
+    design, former = _with_cells(plan.design, houses)
+    tuned, split = plan.tuned, plan.design.starts[-1]
+    shapes = plan.shapes @ tuned.coefficients[split:, None]
+    prior, start = tuned.prior.extended(design, 1), np.append(tuned.coefficients[former], 1.0)
+    prior.variances[-1] = 1.0
+    theta, loss, units = prior.shaped(start), plan.loss, plan.units
+
+    def weigh(part: Sales) -> Piece:
+        block, target = block_of(design, part.houses, shapes)[0].packed(), units.target(part.price)
+        return Piece(block, target, loss.weights(target - block.unpacked().times(theta)))
+
+    pieces = sales.map(weigh).keep()
+    support = pieces.sum(lambda piece: piece.block.unpacked().support(piece.weights))
+    some, total = weigh(few), support[design.intercept]
+    scaled = some.weights * total / some.weights.sum()
+    block = some.block.unpacked()
+    curvature = Curvature.measure(block, scaled, support, prior, tuned.noise, MOST_EXACT)
+    # A direction that no sale in the sample binds is still bound a little by all the rest.
+    curvature.gram[np.diag_indices(len(curvature.gram))] += 0.3 * total / len(few)
+    tuned = replace(tuned, prior=prior, curvature=curvature, coefficients=start)
+    return replace(plan, design=design, shapes=shapes, tuned=tuned), pieces, support
+
+
+def _every_level(columns: Sequence[Column], sales: Sales) -> Floats:
+    """Copies of one house that between them have every level, so that none lacks its cell."""
+    count = max(len(column.levels) for column in columns)
+    houses = sales.houses[:, :1].repeat(count, axis=1)
+    for values, column in zip(houses, columns, strict=True):
+        if column.levels:
+            values[:] = np.arange(count) % len(column.levels)
+    return houses
+
+
+def _with_cells(old: Design, houses: Floats) -> tuple[Design, Ints]:
+    """The design with these houses' cells, and where each of its thetas was before."""
+    cells = Cells.learn(old.cells.terms, old.cells.frame, old.scaler.scale(houses).held)
+    head, vacant = old.curves.starts[-1], old.cells.starts[cells.keys // TERM]
+    former = np.append(np.arange(head), head + old.cells.find(cells.keys, vacant))
+    signals = replace(old.signals, guide=old.signals.guide.take(former, mode="clip"))
+    return replace(old, cells=cells, signals=signals), former

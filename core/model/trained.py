@@ -1,0 +1,126 @@
+"""A trained model: houses in, prices out. Every door prices through `Model.price`."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from core.columns.description import Description
+from core.errors import Problem
+from core.estimator import Estimator, Kind, chunks, estimate_in_chunks
+from core.flexible.estimator import FlexibleEstimator
+from core.linear.estimator import LinearEstimator
+from core.model.checks import Checks, Findings, Notes
+from core.model.drift import Profile
+from core.model.ranges import Ranges
+from core.model.report import Report
+from core.sales import Floats
+
+
+@dataclass
+class Prices:
+    """One value per house in each array; NaN for a house that was refused."""
+
+    price: Floats
+    low: Floats
+    high: Floats
+    houses: Floats  # As they were sent.
+    warnings: Notes
+    problems: dict[int, list[Problem]]
+    base: float
+    contributions: dict[str, Floats]  # Empty unless asked for.
+
+    def refuse(self, problems: dict[int, list[Problem]]) -> None:
+        """Take back the prices of these rows, for these reasons."""
+        self.problems |= problems
+        rows = list(problems)
+        self.warnings.index[rows] = 0
+        for values in (self.price, self.low, self.high, *self.contributions.values()):
+            values[rows] = np.nan
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A bounded sample of sales to plot, each priced by a fit that had not seen it."""
+
+    actual: Floats
+    predicted: Floats
+    r2: float | None  # Of all such sales, not only the sample.
+    columns: dict[str, Floats]  # The only feature, or the latitude and longitude; else empty.
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    description: Description
+    estimator: Estimator
+    ranges: Ranges
+    profile: Profile
+    evidence: Evidence
+    report: Report
+    notices: tuple[str, ...] = ()  # Warnings that go with every price.
+
+    @property
+    def kind(self) -> Kind:
+        return self.estimator.kind
+
+    def price(
+        self, houses: Floats, *, level: float = 0.9, impute: bool = False, explain: bool = False
+    ) -> Prices:
+        """Check and price houses of shape (features, houses)."""
+        findings = Findings()
+        usable = self._checks.inspect(houses, findings, impute=impute)
+        with np.errstate(all="ignore"):  # An overflow is refused by `doubt_prices`.
+            estimate = estimate_in_chunks(self.estimator, usable)
+            low, high = self.ranges.around(estimate, level)
+            self._checks.doubt_prices(usable, estimate, high, findings)
+            explanation = self._explain(usable) if explain else (0.0, {})
+        notes = findings.notes(houses.shape[1], self.notices)
+        prices = Prices(estimate.price, low, high, houses, notes, {}, *explanation)
+        if findings.problems:
+            prices.refuse(findings.problems)
+        return prices
+
+    @cached_property
+    def _checks(self) -> Checks:
+        return Checks(self.description)
+
+    def _explain(self, houses: Floats) -> tuple[float, dict[str, Floats]]:
+        bases, pieces = zip(*map(self.estimator.explain, chunks(houses)), strict=True)
+        features, place = self.description.features, {"latitude", "longitude"}
+        located = place <= {column.kind for column in features}
+        taken = any(column.name == "location" for column in features)
+        location = "location (coordinates)" if taken else "location"
+        contributions: dict[str, Floats] = {}
+        for column, amounts in zip(features, np.concatenate(pieces, axis=1), strict=True):
+            name = location if located and column.kind in place else column.name
+            contributions[name] = contributions.get(name, 0.0) + amounts
+        return float(bases[0]), contributions
+
+    def to_plain(self) -> dict[str, Any]:
+        """Containers and arrays only, so that any later version of the code can open them."""
+        fitted = self.estimator.to_plain()
+        return {
+            "kind": self.kind,
+            "theta": fitted.pop("theta"),
+            "scaler": fitted.pop("scaler"),
+            "terms": fitted,
+            "columns": self.description.to_plain(),
+            "ranges": asdict(self.ranges),
+            "profile": asdict(self.profile),
+            "evidence": asdict(self.evidence),
+            "report": self.report.model_dump(),
+        }
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        estimator = LinearEstimator if plain["kind"] == "linear" else FlexibleEstimator
+        fitted = plain["terms"] | {"theta": plain["theta"], "scaler": plain["scaler"]}
+        return cls(
+            Description.from_plain(plain["columns"]),
+            estimator.from_plain(fitted),
+            Ranges(**plain["ranges"]),
+            Profile(**plain["profile"]),
+            Evidence(**plain["evidence"]),
+            Report.model_validate(plain["report"]),
+        )

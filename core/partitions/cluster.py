@@ -1,0 +1,79 @@
+"""Partitions that lie on the workers of a Dask cluster. Only what `sum` measures travels."""
+
+import operator
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import reduce
+from itertools import pairwise
+from typing import Any
+
+from core.errors import InputError, Problem
+from core.partitions.local import LocalPartitions
+from core.partitions.protocol import Part, Partitions, Result, chained
+
+GROUPS_PER_THREAD = 2  # Each is one task a step, which sends theta once and returns one sum.
+
+
+class Kept(list[Any]):
+    """A group of pieces. Dask would take it for a small object, and move it between workers."""
+
+    def __sizeof__(self) -> int:
+        arrays: list[pickle.PickleBuffer] = []
+        rest = pickle.dumps(list(self), protocol=5, buffer_callback=arrays.append)
+        return len(rest) + sum(memoryview(array).nbytes for array in arrays)
+
+
+@dataclass(frozen=True)
+class ClusterPartitions(Partitions[Part]):
+    client: Any
+    groups: Sequence[Any]  # Of pieces. Futures once kept: Dask remakes a lost worker's.
+    make: Callable[[Any], Part] = lambda source: source
+
+    def map(self, convert: Callable[[Part], Result]) -> Partitions[Result]:
+        return ClusterPartitions(self.client, self.groups, chained(self.make, convert))
+
+    def keep(self) -> Partitions[Part]:
+        make = self.make  # A closure over self would carry the client along.
+        return ClusterPartitions(self.client, self._submit(lambda group: Kept(map(make, group))))
+
+    def sum(self, measure: Callable[[Part], Result]) -> Result:
+        make = self.make
+        sums = self._submit(lambda group: LocalPartitions(group, make).sum(measure))
+        measured: list[Result] = self.client.gather(sums)
+        return reduce(operator.add, measured)
+
+    def _submit(self, work: Callable[[Any], Any]) -> Any:
+        return self.client.map(work, self.groups, pure=False)
+
+
+@contextmanager
+def on_cluster(address: str, sources: Sequence[Any]) -> Iterator[Partitions[Any]]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("A cluster needs Dask: install housefit with its `dask` extra.") from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+        client.wait_for_workers(1, timeout=60)
+    except (OSError, ValueError) as error:
+        message = f"No Dask scheduler with workers answers at {address}: {error}"
+        raise InputError(Problem(message, ("cluster",))) from None
+    with client:
+        threads = sum(client.nthreads().values())  # type: ignore[no-untyped-call]
+        count = min(len(sources), GROUPS_PER_THREAD * threads)
+        ends = [len(sources) * group // count for group in range(count + 1)]
+        groups = [list(sources[start:end]) for start, end in pairwise(ends)]
+        yield ClusterPartitions(client, groups)
+
+
+@contextmanager
+def here_or_on_cluster(sources: Sequence[Any], cluster: str | None) -> Iterator[Partitions[Any]]:
+    if not sources:
+        raise InputError("There are no files to read. Name a folder with CSV or Parquet files.")
+    if cluster:
+        with on_cluster(cluster, sources) as partitions:
+            yield partitions
+    else:
+        yield LocalPartitions(sources, threads=2)  # More would hold more pieces in memory.

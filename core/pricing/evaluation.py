@@ -1,0 +1,40 @@
+"""Scoring a trained model on labelled sales."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from core.columns.encoding import encode_sales
+from core.errors import InputError
+from core.model.report import Evaluation
+from core.model.scores import Outcomes, score_with_bands
+from core.model.trained import Model
+from core.tables.table import Table
+
+
+def evaluate(model: Model, table: Table, **spelling: Any) -> Evaluation:
+    """Priced as with missing=impute. An unreadable cell is a blank; an invalid house, left out."""
+    description = model.description
+    sales, left_out = encode_sales(
+        description, table, positive_prices=description.target.low > 0, **spelling
+    )
+    prices = model.price(sales.houses, impute=True)
+    priced = ~np.isnan(prices.price)
+    if not priced.any() or np.isnan(sales.houses).all():
+        raise InputError(
+            f"No row can be scored. Send sales with '{description.target.name}' and the columns "
+            "that the model was trained on."
+        )
+    outcomes = Outcomes.of(sales.price, prices.price, prices.low, prices.high).take(priced)
+    warned: Counter[str] = Counter()
+    for place, count in enumerate(np.bincount(prices.warnings.index[priced]).tolist()):
+        warned.update(dict.fromkeys(prices.warnings.texts[place], count))
+    refused = Counter(f"invalid {problems[0].loc[-1]}" for problems in prices.problems.values())
+    scores, bands = score_with_bands(outcomes)
+    return Evaluation(
+        **dict(scores),
+        left_out=left_out | refused,
+        bands=bands,
+        warnings=[f"{text} Rows: {count:,}." for text, count in warned.most_common() if count],
+    )

@@ -1,0 +1,1 @@
+"""How people write one cell or name: text, numbers and dates."""

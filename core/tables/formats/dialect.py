@@ -1,0 +1,141 @@
+"""What the head of a text file says about the rest: its separator, header and line ends."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from mmap import mmap
+
+import numpy as np
+
+from core.errors import InputError, Problem
+from core.tables.formats.header import HEAD_ROWS, find_header
+from core.tables.media import CSV
+from core.tables.table import Form, check_size
+
+Content = bytes | mmap
+HEAD_BYTES = 1 << 20
+_SEPARATORS = "\t|;,"  # On a tie the earlier wins, since cells hold it less often.
+_DECLARED = re.compile(r'"?sep=([\t|;,:^~ ])"?[\t|;,]*\s*')
+_UNSPLIT = re.compile(r"[\t|;]|,\S*,|[^\d],\S")
+
+csv.field_size_limit(HEAD_BYTES)  # Descriptions of houses outgrow the default.
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """What the head of a file says about the rest."""
+
+    form: Form
+    header: list[str] | None
+    width: int
+    start: int  # Where the rows of cells begin, in bytes of UTF-8.
+    first_row: int
+
+
+def as_utf8(data: Content, encoding: str) -> Content:
+    try:
+        if codecs.lookup(encoding).name != "utf-8":
+            return str(data, encoding).encode()
+        if np.frombuffer(data, np.uint8).max(initial=0) > 127:
+            str(data, encoding)
+    except UnicodeError as error:
+        line = data[: getattr(error, "start", 0)].count(b"\n") + 1
+        raise _encoding_error(f"The file is not {encoding} text: see line {line}.") from None
+    except (LookupError, ValueError):
+        raise _encoding_error(f"There is no text encoding {encoding!r}.") from None
+    return data
+
+
+def _encoding_error(cause: str) -> InputError:
+    remedy = "Name its encoding, such as encoding=gb18030, cp1252 or utf-16, or save it as UTF-8."
+    return InputError(Problem(f"{cause} {remedy}", ("encoding",)))
+
+
+def find_dialect(text: Content, encoding: str) -> Dialect:
+    has_bom = text[:3] == codecs.BOM_UTF8
+    head = text[3 * has_bom : HEAD_BYTES].decode(errors="ignore")
+    if head.count("\0", 0, 200) > len(head[:200]) / 4:
+        raise _encoding_error(
+            "The file is not CSV, Excel, Parquet, Arrow or JSON in this encoding."
+        )
+    lines = list(islice(io.StringIO(head, newline=""), 10 * HEAD_ROWS))
+    declared = _DECLARED.fullmatch(lines[0]) if lines else None
+    separator = declared[1] if declared else _find_separator(lines)
+    rows, ends = _split(lines, separator)
+    if declared:
+        rows[0] = []
+    if not any("".join(row).strip() for row in rows):
+        raise InputError("The file is empty. Send a header and a row for each house.")
+    check_size(columns=max(map(len, rows)))
+    top, has_header = find_header(rows)
+    body = [row for row in rows[top + has_header :] if "".join(row).strip()]
+    width = _usual_width(body, rows[top])
+    header = _fit_header(rows[top], body, width) if has_header else None
+    start = 3 * has_bom + len("".join(lines[: ends[top + has_header]]).encode())
+    line_end = "\r\n" if lines[0].endswith("\r\n") else "\n"
+    form = Form(CSV, separator, encoding, has_bom, line_end)
+    return Dialect(form, header, len(header) if header else width, start, top + has_header + 1)
+
+
+def _split(
+    lines: list[str], separator: str, count: int = HEAD_ROWS
+) -> tuple[list[list[str]], list[int]]:
+    """The first rows, and the number of lines before each and after the last."""
+    reader = csv.reader(lines, delimiter=separator)
+    rows, ends = [], [0]
+    for row in islice(reader, count):
+        rows.append(row)
+        ends.append(reader.line_num)
+    return rows, ends
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The one that cuts most rows to one width, and then leaves the fewest cells uncut."""
+    lines = [line for line in lines if line.strip()][:40]
+    head = "".join(lines)
+    even: dict[str, list[list[str]]] = {}
+    for separator in filter(head.__contains__, _SEPARATORS):
+        rows = [row for row in _split(lines, separator)[0] if len(row) > 1]
+        width = _usual_width(rows, [])
+        even[separator] = [row for row in rows if len(row) == width]
+    most = max(map(len, even.values()), default=0)
+    likely = [separator for separator, rows in even.items() if len(rows) >= 0.7 * most > 0]
+    if likely == [","] and re.fullmatch(r"[^,\n]+\n(-?\d+(,\d+)?\s*\n)+", head + "\n"):
+        return ";"  # One column, with decimal commas.
+    if len(likely) < 2:
+        return likely[0] if likely else ","
+    return max(
+        likely,
+        key=lambda each: sum(not _UNSPLIT.search(cell) for row in even[each] for cell in row),
+    )
+
+
+def _usual_width(rows: list[list[str]], header: list[str]) -> int:
+    counts = Counter(map(len, rows))
+    return max(
+        counts, key=lambda width: (counts[width], width == len(header), width), default=len(header)
+    )
+
+
+def _fit_header(header: list[str], body: list[list[str]], width: int) -> list[str]:
+    """The header with one name for each field of the rows, if that can be had safely."""
+    rows = [row for row in body if len(row) == width]
+    extra = [cell for row in [header, *rows] for cell in row[min(width, len(header)) :]]
+    if sum(len(row) == len(header) for row in body) > len(body) / 10:
+        return header
+    labels = [int(row[0]) for row in rows if row[0].strip().isdecimal() and len(row[0]) < 12]
+    counts_up = len(labels) == len(rows) and all(a < b for a, b in pairwise(labels))
+    if not "".join(extra).strip():
+        return (header + [""] * width)[:width]
+    if width == len(header) + 1 and counts_up and len(rows) > 2 and labels[-1] < 10 * len(rows):
+        return ["", *header]  # R writes row numbers with no name above them.
+    if len(body) < 3:
+        return header
+    raise InputError(
+        f"The header has {len(header)} fields but the rows have {width}. Give each column a name, "
+        "and put quotes around cells that hold the separator."
+    )

@@ -1,0 +1,172 @@
+"""The rows below a header that are no houses: gaps, units, totals, notes and summaries."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from core.sales import Flags
+from core.spelling.text import fold, text_of
+from core.tables.formats.header import (
+    HEAD_ROWS,
+    figure_columns,
+    gives_units,
+    is_figure,
+    names_columns,
+)
+from core.tables.table import Form, Table, unique_names
+
+Ragged = dict[int, list[str]]
+
+_TAIL_ROWS = 8  # Notes and statistics are looked for among so many last rows.
+_LONG_LABEL = 15  # Bytes. A shorter cell, alone in its row, may be all that is known of a house.
+_TOTAL = (
+    r"(?i)^\s*((grand |sub-?)?tota(l|ls|le|ux|al)|sum|summe|gesamt(summe)?|razem|"
+    r"total g[eé]n[eé]ral|итого|всего|[合总總小][计計])\s*[:：]?\s*$|^\s*(sub)?total\s*[:(]"
+)
+_STATISTIC = re.compile(
+    r"(average|avg|mean|median|min|max|count|moyenne|mittelwert|平均值?):?|total .*"
+)
+
+
+def lay_out(
+    columns: list[pa.ChunkedArray],
+    header: Sequence[str] | None,
+    form: Form,
+    first_row: int,
+    ragged: Ragged,
+) -> Table:
+    """The table in the cells below a header, less empty rows and columns, totals and notes."""
+    written = header or [""] * len(columns)
+    kept = [i for i, name in enumerate(written) if name.strip() or not _blank(columns[i]).all()]
+    names = [written[i] if header else f"x{place + 1}" for place, i in enumerate(kept)]
+    cells = pa.table([columns[i] for i in kept], names=names)
+    skipped, left_out = _no_houses(cells, ragged) if len(cells) else (np.zeros(0, bool), {})
+    offsets = np.flatnonzero(~skipped) if skipped.any() else None
+    if offsets is not None:
+        cells, places = cells.filter(~skipped), np.cumsum(~skipped) - 1
+        ragged = {int(places[row]): fields for row, fields in ragged.items() if not skipped[row]}
+    return Table(
+        cells, unique_names(names), form, bool(header), first_row, offsets, ragged, left_out
+    )
+
+
+def _no_houses(cells: pa.Table, ragged: Ragged) -> tuple[Flags, dict[str, int]]:
+    """The rows to skip, and the number of those that aren't just empty, by reason."""
+    empty, repeats = _empty_rows(cells, ragged), _repeated_headers(cells)
+    notes = _totals(cells) | _second_table(cells, empty)
+    notes[0] |= len(cells) > 1 and _is_subheading(cells, ragged)
+    for row in np.flatnonzero(~empty & ~notes)[:0:-1][:_TAIL_ROWS].tolist():
+        if not _is_footer(cells, row, ragged, empty):
+            break
+        notes[row] = True
+    counts = {"repeated header": repeats.sum(), "total or note": (notes & ~repeats).sum()}
+    return empty | repeats | notes, {why: int(count) for why, count in counts.items() if count}
+
+
+def _row(cells: pa.Table, row: int) -> list[str]:
+    return [text_of(column[row].as_py()) for column in cells.columns]
+
+
+def _flags(mask: Any) -> Flags:
+    return np.array(pc.fill_null(mask, False), dtype=bool)
+
+
+def _blank(column: pa.ChunkedArray) -> Flags:
+    if pa.types.is_string(column.type):
+        return _flags(pc.or_kleene(pc.is_null(column), pc.utf8_is_space(column)))
+    return _flags(pc.is_null(column))
+
+
+def _is_level(cells: pa.Table, place: int, label: str, row: int) -> bool:
+    """Whether a word has stood in its column before this row."""
+    column = cells.column(place)
+    return bool(pa.types.is_string(column.type) and pc.index(column[:row], label).as_py() >= 0)
+
+
+def _empty_rows(cells: pa.Table, ragged: Ragged) -> Flags:
+    empty = np.ones(len(cells), bool)
+    for column in cells.columns:
+        if empty.any():
+            empty &= _blank(column)
+    empty[[row for row, fields in ragged.items() if "".join(fields).strip()]] = False
+    return empty
+
+
+def _repeated_headers(cells: pa.Table) -> Flags:
+    """Left where files were joined, or pages printed."""
+    same = np.full(len(cells), cells.num_columns > 1)
+    for name, column in zip(cells.column_names[:-4:-1], cells.columns[::-1], strict=False):
+        if same.any():
+            same &= pa.types.is_string(column.type) and _flags(pc.equal(column, name))
+    return same
+
+
+def _totals(cells: pa.Table) -> Flags:
+    """Rows whose first filled cell says "Total". A long table has subtotals only if it ends so."""
+    totals, unlabelled = np.zeros(len(cells), bool), np.ones(len(cells), bool)
+    if len(cells) > 50_000 and not _totals(cells[-HEAD_ROWS:]).any():
+        return totals
+    for column in cells.columns[:10]:
+        if pa.types.is_string(column.type):
+            totals |= unlabelled & _flags(pc.match_substring_regex(column, _TOTAL))
+        if not column.null_count:
+            break
+        unlabelled &= _blank(column)
+    if totals.sum() <= 2:
+        return totals
+    # A word that labels many rows, or several with nothing left blank, is a category.
+    first = _row(cells, int(np.argmax(totals)))
+    is_full = all(first) and not first[0].lower().startswith("sub")
+    return np.zeros_like(totals) if is_full or totals.mean() > 0.2 else totals
+
+
+def _second_table(cells: pa.Table, empty: Flags) -> Flags:
+    """A summary under the table: after a gap, near the end, with a header of its own."""
+    near_end = max(len(cells) // 3, len(cells) - HEAD_ROWS, 1)
+    starts = np.flatnonzero(empty[near_end - 1 : -1] & ~empty[near_end:]) + near_end
+    figures = figure_columns([_row(cells, int(np.argmin(empty)))]) if len(starts) else []
+    for start in starts.tolist() if len(figures) > 1 else ():
+        for at in range(start, min(start + 2, len(cells))):
+            row = _row(cells, at)
+            is_words = sum(map(bool, row)) > 1 and not any(map(is_figure, row))
+            is_header = is_words and names_columns(row, figures) and row != cells.column_names
+            if is_header and not _is_level(cells, 0, row[0], at):
+                return ~empty & (np.arange(len(cells)) >= start)
+    return np.zeros(len(cells), bool)
+
+
+def _is_subheading(cells: pa.Table, ragged: Ragged) -> bool:
+    """Whether the first row gives units, the names in another language, or a lone notice."""
+    first = ragged.get(0) or _row(cells, 0)
+    if any(map(is_figure, first)) or not (figures := figure_columns([_row(cells, 1)])):
+        return False
+    are_names = all(first) and len(set(first)) == cells.num_columns and len(figures) > 3
+    is_notice = not any(first[1:]) and _is_remark(first[0], cells[1:])
+    return gives_units(first) or is_notice or (are_names and names_columns(first, figures))
+
+
+def _is_footer(cells: pa.Table, row: int, ragged: Ragged, empty: Flags) -> bool:
+    """Whether a row near the end is a lone remark, or a statistic such as "Average"."""
+    filled = [(i, cell) for i, cell in enumerate(ragged.get(row) or _row(cells, row)) if cell]
+    if not filled or re.fullmatch(r"[-\d.,: ]*\d", filled[0][1]):
+        return False
+    place, label = filled[0]
+    is_statistic = bool(_STATISTIC.fullmatch(fold(label)))
+    is_alone = len(filled) == 1 and place == 0 and cells.num_columns > 1
+    if row in ragged:
+        return is_alone or is_statistic or bool(re.match(_TOTAL, label))
+    is_apart = empty[max(0, row - _TAIL_ROWS) : row].any() and len(label.encode()) > _LONG_LABEL
+    if is_alone and (is_apart or _is_remark(label, cells[: row // 2 + 1])):
+        return True
+    may_be_house = len(filled) == cells.num_columns and len(cells) < 30
+    return is_statistic and not may_be_house and not _is_level(cells, place, label, row)
+
+
+def _is_remark(label: str, houses: pa.Table) -> bool:
+    """Whether a cell alone in its row is too long to be all that is known of a house."""
+    longest = max(len(text_of(cell)) for cell in houses[0][:HEAD_ROWS].to_pylist())
+    return len(label.encode()) > _LONG_LABEL and len(label) > 2 * longest

@@ -1,0 +1,100 @@
+"""JSON rows and columns, and any other Python values, as columns of cells."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+
+import orjson
+import pyarrow as pa
+
+from core.errors import InputError, Problem, TooLargeError
+from core.spelling.text import fold, text_of
+from core.tables.table import Table, check_size, unique_names
+
+_SHAPES = 'Send a list of objects, {"rows": [...]} or {"columns": {...}}.'
+_TOO_DEEP = f"The JSON is nested too deeply. {_SHAPES}"
+_THREE_DECIMALS = re.compile(r"-?\d{1,3}\.\d{3}")
+_BYTES_PER_VALUE = 16  # A Python object takes at least this and its pointer.
+
+
+def read_json(text: bytes) -> Table:
+    """One JSON document, or an object on each line."""
+    values = text.count(b",") + text.count(b"{") + text.count(b"[")
+    check_size(size=values * _BYTES_PER_VALUE)
+    is_lines = re.match(rb"\s*\{[^\n]*\}[ \r]*\n\s*\{", text)
+    try:
+        body = (
+            [orjson.loads(line) for line in text.splitlines() if line.strip()]
+            if is_lines
+            else orjson.loads(text)
+        )
+    except orjson.JSONDecodeError as error:
+        if "depth" in error.msg:
+            raise TooLargeError(_TOO_DEEP) from None
+        remedy = "Write null for a blank, not NaN." if b"NaN" in text else _SHAPES
+        raise InputError(f"The JSON is malformed: {error}. {remedy}") from None
+    if isinstance(body, dict) and "columns" in body:
+        return table_of_columns(body["columns"])
+    return table_of_rows(body.get("rows") if isinstance(body, dict) else body)
+
+
+def table_of_rows(rows: Any) -> Table:
+    """A list of objects. A field that a row lacks is blank."""
+    if not isinstance(rows, list):
+        raise InputError(f"The rows are not a list. {_SHAPES}")
+    check_size(rows=len(rows))
+    seen: dict[str, Any] = {}
+    for index, row in enumerate(rows):
+        if not isinstance(row, dict):
+            raise InputError(Problem(f"Row {index + 1} is not an object. {_SHAPES}", (index,)))
+        seen |= row
+        if len(seen) > len(row):
+            check_size(columns=len(seen), size=8 * len(seen) * len(rows))
+    columns: dict[str, list[Any]] = {}
+    first_spelling: dict[str, str] = {}
+    for name in seen:
+        cells, first = [row.get(name) for row in rows], first_spelling.setdefault(fold(name), name)
+        if first != name and not any(first in row and name in row for row in rows):
+            columns[first] = [
+                row.get(name, cell) for row, cell in zip(rows, columns[first], strict=True)
+            ]
+        else:
+            columns[name] = cells
+    return table_of_columns(columns)
+
+
+def table_of_columns(columns: Any) -> Table:
+    """An object with a list of values for each column."""
+    if not isinstance(columns, dict) or set(map(type, columns.values())) - {list}:
+        raise InputError(f"Each column must be a list of values under its name. {_SHAPES}")
+    lengths = {len(cells): name for name, cells in columns.items()}
+    if len(lengths) > 1:
+        sizes = ", ".join(f"{name} has {length}" for length, name in list(lengths.items())[:5])
+        raise InputError(f"The columns differ in length: {sizes}. Write null for a blank.")
+    check_size(rows=max(lengths, default=0), columns=len(columns))
+    cells = pa.table([column_of(each) for each in columns.values()], names=list(columns))
+    return Table(cells, unique_names(columns))
+
+
+def column_of(values: Sequence[Any]) -> pa.ChunkedArray:
+    """Typed if all the values are of one kind, else text."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {int, float} or kinds in ({str}, {bool}, {date}):
+        try:
+            return pa.chunked_array([pa.array(values)])
+        except (pa.ArrowInvalid, OverflowError):
+            pass  # Integers too long for their neighbours' type.
+    return pa.chunked_array([pa.array(map(_as_text, values), pa.string())])
+
+
+def _as_text(value: Any) -> str | None:
+    if isinstance(value, list | dict):
+        try:
+            return orjson.dumps(value).decode()
+        except orjson.JSONEncodeError:
+            raise TooLargeError(_TOO_DEEP) from None
+    text = text_of(value)
+    if isinstance(value, float) and _THREE_DECIMALS.fullmatch(text):
+        return text + "0"  # So that the number 1.234 is never read as a thousand and more.
+    return text or None

@@ -1,0 +1,77 @@
+"""A linear fit as users read it: coefficients, standard errors, and what to beware of."""
+
+import math
+
+import numpy as np
+
+from core.linear.fitting import LinearFit
+from core.model.report import Coefficients
+from core.options import Options
+
+ILL_CONDITIONED = 1e9
+MOST_NAMED = 20
+
+
+def coefficients_of(fit: LinearFit, options: Options) -> tuple[Coefficients, list[str]]:
+    terms, no_errors = fit.estimator.terms, _why_no_errors(fit, options)
+    errors: list[float | None] = [None] * len(fit.coefficients)
+    if fit.variances is not None and not no_errors:
+        sizes = np.sqrt(fit.variances).tolist()
+        errors = [None if math.isnan(size) else size for size in sizes]
+    slopes = dict(zip(terms.names, fit.coefficients[1:].tolist(), strict=True))
+    order = [*terms.names[: len(terms.numbers)], *_levels_in_order(fit)]
+    by_name = dict(zip(terms.names, errors[1:], strict=True))
+    coefficients = Coefficients(
+        intercept=fit.coefficients[0],
+        coefficients={name: slopes.get(name, 0.0) for name in order},
+        intercept_standard_error=errors[0],
+        standard_errors={name: by_name.get(name) for name in order},
+    )
+    return coefficients, [*fit.notes, *_doubts(fit), *no_errors]
+
+
+def _levels_in_order(fit: LinearFit) -> list[str]:
+    """Each category's reference level, then its dummies."""
+    terms = fit.estimator.terms
+    dummies = terms.names[len(terms.numbers) :]
+    names = []
+    for owner, reference in enumerate(terms.references):
+        own = np.unique(terms.dummies[terms.owners == owner])
+        names += [reference, *(dummies[place] for place in own[own >= 0])]
+    return names
+
+
+def _why_no_errors(fit: LinearFit, options: Options) -> list[str]:
+    if options.l2:
+        reason = "l2 shrinks the coefficients on purpose"
+    elif fit.variances is None:
+        reason = "several categories have thousands of levels"
+    elif fit.rows <= fit.rank:
+        reason = f"{fit.rows} sales leave nothing over once {fit.rank} coefficients are fitted"
+    else:
+        return []
+    return [f"Standard errors are null: {reason}."]
+
+
+def _doubts(fit: LinearFit) -> list[str]:
+    doubts, names, descent = [], fit.estimator.terms.names, fit.descent
+    aliased = [] if fit.variances is None else np.flatnonzero(np.isnan(fit.variances[1:])).tolist()
+    if aliased:
+        listed = ", ".join(f"'{names[place]}'" for place in aliased[:MOST_NAMED])
+        more = f" and {len(aliased) - MOST_NAMED} more" * (len(aliased) > MOST_NAMED)
+        doubts.append(
+            f"Collinear with other columns, so adding nothing and given no standard error: "
+            f"{listed}{more}."
+        )
+    if fit.inflation > ILL_CONDITIONED:
+        doubts.append(
+            "The table is too ill-conditioned to trust the coefficients: some columns are almost "
+            "determined by others. Exclude them, or set l2."
+        )
+    if not descent.converged:
+        remedy = "Raise iterations, or use" if descent.solver == "batch" else "Set l2, or use"
+        doubts.append(
+            f"The descent has not converged: its cost is {descent.costs[-1]:.6g}, and the least "
+            f"found is {fit.least_cost:.6g}. {remedy} the default options."
+        )
+    return doubts
