@@ -21,8 +21,8 @@ from core.errors import (
     StoreError,
     TooLargeError,
 )
+from core.limits import MAX_PROBLEMS
 
-MAX_PROBLEMS = 50  # Listed in one reply.
 MAX_CHARACTERS = 2_000  # Of one message or name, since either may quote the client's names.
 STATUSES: dict[type[Exception], int] = {
     NotFoundError: 404,

@@ -7,13 +7,8 @@ from collections.abc import Sequence
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-JSON = "application/json"
-FILE_TYPES = (
-    "text/csv",
-    "text/tab-separated-values",
-    "application/vnd.apache.parquet",
-    "application/vnd.apache.arrow.stream",
-)
+from core.tables.media import FILE_TYPES, JSON
+
 ONE_WRITE = 1024**2  # Bytes.
 QUALITY = re.compile(r";\s*q=([01](?:\.[0-9]*)?)")
 

@@ -24,6 +24,9 @@ class Problem(NamedTuple):
     type: str = "value_error"
 
 
+RowProblems = dict[int, list[Problem]]  # By row index.
+
+
 class InputError(HousefitError):
     """Raised with one or more problems; a plain message is a problem with no location."""
 

@@ -1,7 +1,7 @@
 """What the linear and the flexible model have in common."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -9,8 +9,6 @@ from core.sales import Flags, Floats
 
 Kind = Literal["linear", "flexible"]
 Progress = Callable[[str, float, float | None], None]  # Stage, share done, cost so far.
-
-CHUNK = 8192  # Houses worked on at a time, so that their arrays stay in the processor's cache.
 
 
 class Estimate(NamedTuple):
@@ -22,11 +20,19 @@ class Estimate(NamedTuple):
     spread: Floats
     remote: Flags | None = None  # Far from any sale; None without a location.
 
+    @classmethod
+    def join(cls, parts: Iterable[Self]) -> Self:
+        price, spread, remote = zip(*parts, strict=True)
+        is_located = all(each is not None for each in remote)
+        far = np.concatenate(remote) if is_located else None
+        return cls(np.concatenate(price), np.concatenate(spread), far)
+
 
 class Estimator(Protocol):
     """X·theta for houses of shape (columns, houses), which may hold blanks and unseen levels."""
 
     kind: ClassVar[Kind]
+    at_once: ClassVar[int]  # Houses whose arrays fit in the processor's cache.
 
     def estimate(self, houses: Floats) -> Estimate: ...
 
@@ -39,13 +45,11 @@ class Estimator(Protocol):
         """Plain containers and arrays, with `theta` and `scaler` among them."""
 
 
-def chunks(houses: Floats) -> list[Floats]:
-    return [houses[:, start : start + CHUNK] for start in range(0, houses.shape[1] or 1, CHUNK)]
+def chunks(houses: Floats, size: int) -> list[Floats]:
+    return [houses[:, start : start + size] for start in range(0, houses.shape[1] or 1, size)]
 
 
 def estimate_in_chunks(estimator: Estimator, houses: Floats) -> Estimate:
-    if houses.shape[1] <= CHUNK:
+    if houses.shape[1] <= estimator.at_once:
         return estimator.estimate(houses)
-    price, spread, remote = zip(*map(estimator.estimate, chunks(houses)), strict=True)
-    remote_or_none = None if remote[0] is None else np.concatenate(remote)
-    return Estimate(np.concatenate(price), np.concatenate(spread), remote_or_none)
+    return Estimate.join(map(estimator.estimate, chunks(houses, estimator.at_once)))

@@ -5,3 +5,4 @@ MAX_ROWS = 10_000_000  # Of one table. More goes through a folder of files.
 MAX_COLUMNS = 1_000
 MAX_LEVELS = 100_000  # Of one category.
 MAX_ITERATIONS = 1_000_000
+MAX_PROBLEMS = 50  # Listed in one refusal.

@@ -1,20 +1,26 @@
-"""What a user may choose about a training."""
+"""What a user may choose about reading a file, pricing and training."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from core.limits import MAX_ITERATIONS
 
+USUAL_LEVEL = 0.9
+
 ScalerKind = Literal["minmax", "standard", "none"]
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 
 
-class Spelling(BaseModel):
+class FileOptions(BaseModel):
     """What a file may leave ambiguous. An error asks for these where they are needed."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    encoding: str | None = Field(
+        default=None,
+        description="A text file's encoding. Default: the Content-Type's charset, else UTF-8.",
+    )
     decimal: Literal["point", "comma"] | None = Field(
         default=None,
         description="The decimal mark, where the file can't show whether 1.234 is a thousand.",
@@ -23,11 +29,28 @@ class Spelling(BaseModel):
         default=None, description="Whether 01/02/2024 is in February, where the file can't show it."
     )
 
-    def spelling(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in Spelling.model_fields}
+
+AS_SAVED = FileOptions()
 
 
-class Options(Spelling):
+class PricingOptions(FileOptions):
+    level: float = Field(
+        default=USUAL_LEVEL, gt=0, lt=1, description="The share of sales inside their range."
+    )
+    explain: bool = Field(default=False, description="Add `base` and `contributions`.")
+    missing: Literal["error", "impute"] = Field(
+        default="error",
+        description="`impute` prices a house with a blank required field, and says so.",
+    )
+    on_error: Literal["fail", "skip"] = Field(
+        default="fail",
+        description="`skip` prices the valid rows and gives each other row an `error`.",
+    )
+
+
+class Options(FileOptions):
+    """Of a training."""
+
     target: str | None = Field(
         default=None, description="The price column. Found by name if unset."
     )

@@ -142,12 +142,9 @@ class Registry:
             )
         checksum = self._store.manifest(name, wanted).sha256
         for entry in list(self._entries.values()):
-            if (entry.loaded.name, entry.loaded.version, entry.checksum) == (
-                name,
-                wanted,
-                checksum,
-            ):
-                return entry.loaded, checksum
+            held = entry.loaded
+            if (held.name, held.version, entry.checksum) == (name, wanted, checksum):
+                return held, checksum
         return Loaded(name, wanted, self._store.load(name, wanted)), checksum
 
     def _keep(self, key: Key, entry: _Entry) -> None:

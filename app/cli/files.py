@@ -12,6 +12,7 @@ from core.errors import InputError
 from core.limits import MAX_BYTES
 
 if TYPE_CHECKING:
+    from core.options import FileOptions
     from core.tables.table import Table
 
 STANDARD = "-"  # Standard input or output.
@@ -24,15 +25,15 @@ def is_one_table(sources: Sequence[str]) -> bool:
     return len(sources) == 1 and (sources[0] == STANDARD or fits)
 
 
-def read_one(source: str, encoding: str | None) -> "Table":
+def read_one(source: str, options: "FileOptions") -> "Table":
     from core.tables.reading import read_table
 
     if source == STANDARD:
-        return read_table(sys.stdin.buffer.read(), encoding=encoding)
+        return read_table(sys.stdin.buffer.read(), options)
     path = Path(source)  # A pipe can be read only once.
     if not path.exists() or path.is_dir():
         raise InputError(f"There is no file at {source}. Check the path.")
-    return read_table(path if path.is_file() else path.read_bytes(), encoding=encoding)
+    return read_table(path if path.is_file() else path.read_bytes(), options)
 
 
 def paths_of(sources: Sequence[str]) -> list[Path]:

@@ -1,12 +1,17 @@
 """The flags that several commands share, and the store and version that they name."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 from typer import Argument, Option
 
 if TYPE_CHECKING:
+    from pydantic import BaseModel
+
     from models_store.registry import Loaded
     from models_store.store import Store
+
+Schema = TypeVar("Schema", bound="BaseModel")
 
 Files = Annotated[
     list[str], Argument(help="A file, - for standard input, or several: a folder or a glob.")
@@ -42,3 +47,9 @@ def load(location: str | None, name: str, version: int | None) -> "Loaded":
         return registry.get(name, version)
     finally:
         registry.close()
+
+
+def options_of(schema: type[Schema], flags: Mapping[str, object]) -> Schema:
+    """The flags that were given and that the API's `schema` has an option for, checked by it."""
+    given = {name: value for name, value in flags.items() if value is not None}
+    return schema(**{name: given[name] for name in given.keys() & schema.model_fields})

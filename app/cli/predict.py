@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import BadParameter, Option
 
@@ -18,28 +18,26 @@ from app.cli.flags import (
     StoreFlag,
     VersionFlag,
     load,
+    options_of,
 )
 from app.cli.terminal import progress_bar, say, show_grid, show_json, warn
 from app.cli.wording import figure
+from core.tables.media import ENDINGS, JSON
 
 if TYPE_CHECKING:
     from core.model.trained import Prices
+    from core.options import PricingOptions
     from core.tables.table import Table
+    from models_store.registry import Loaded
 
 MOST_ROWS = 30  # Shown in a terminal.
-FORMATS = {
-    ".csv": "text/csv",
-    ".parquet": "application/vnd.apache.parquet",
-    ".arrow": "application/vnd.apache.arrow.stream",
-    ".json": "application/json",
-}
 
 
 def predict(
     files: Files,
     out: Annotated[
         str,
-        Option("--out", "-o", help=f"A file ({', '.join(FORMATS)}); for several files, a folder."),
+        Option("--out", "-o", help=f"A file ({', '.join(ENDINGS)}); for several files, a folder."),
     ] = STANDARD,
     level: Annotated[float, Option(help="The share of sales inside their range.")] = 0.9,
     explain: Annotated[bool, Option("--explain", help="Add what drove each price.")] = False,
@@ -59,69 +57,80 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Price houses: their file comes back with prices added."""
-    if not 0 < level < 1:
-        raise BadParameter("It must lie between 0 and 1, as in 0.9.", param_hint="--level")
-    loaded = load(store, model, version)
-    named = {"model": loaded.name, "version": loaded.version}
-    options: dict[str, Any] = {"impute": missing == "impute", "skip": on_error == "skip"}
-    options |= {"level": level, "explain": explain, "decimal": decimal, "day_first": day_first}
+    flags = dict(locals())
+    from core.options import PricingOptions
 
+    options, loaded = options_of(PricingOptions, flags), load(store, model, version)
     if cluster or not is_one_table(files):
-        from core.pricing.files import price_files
+        _price_many(loaded, files, out, options, cluster, as_json)
+    else:
+        _price_one(loaded, files[0], out, options, _media_type(out, as_json))
 
-        paths = paths_of(files)
-        if out == STANDARD:
-            raise BadParameter("Name a folder for the priced files.", param_hint="--out")
-        with progress_bar("pricing"):
-            rows = price_files(
-                loaded.model, paths, Path(out), encoding=encoding, cluster=cluster, **options
-            )
-        print(f"Wrote {rows:,} rows.", file=sys.stderr)
-        if as_json:
-            show_json({**named, "rows": rows})
-        return
 
+def _price_one(
+    loaded: "Loaded", file: str, out: str, options: "PricingOptions", media_type: str | None
+) -> None:
     from core.pricing.tables import price_table, write_prices
 
-    media_type = _media_type(out, as_json)
     with progress_bar("pricing"):
-        table = read_one(files[0], encoding)
-        prices = price_table(loaded.model, table, **options)
-    if media_type == FORMATS[".json"]:
-        write(_as_json(prices, named), out, files)
+        table = read_one(file, options)
+        prices = price_table(loaded.model, table, options)
+    if media_type == JSON:
+        write(_as_json(prices, loaded), out, [file])
     elif out == STANDARD and sys.stdout.isatty():
         _show(table, prices)
     else:
-        write(write_prices(table, prices, media_type, options["skip"])[0], out, files)
+        write(write_prices(table, prices, options, media_type)[0], out, [file])
     if out != STANDARD:
         print(f"Wrote {len(table):,} rows.", file=sys.stderr)
     if prices.problems:
         warn([f"Rows with an error and no price: {len(prices.problems):,}."])
 
 
+def _price_many(
+    loaded: "Loaded",
+    files: list[str],
+    out: str,
+    options: "PricingOptions",
+    cluster: str | None,
+    as_json: bool,
+) -> None:
+    from core.pricing.files import price_files
+
+    paths = paths_of(files)
+    if out == STANDARD:
+        raise BadParameter("Name a folder for the priced files.", param_hint="--out")
+    with progress_bar("pricing"):
+        rows = price_files(loaded.model, paths, Path(out), options, cluster)
+    print(f"Wrote {rows:,} rows.", file=sys.stderr)
+    if as_json:
+        show_json({"model": loaded.name, "version": loaded.version, "rows": rows})
+
+
 def _media_type(out: str, as_json: bool) -> str | None:
     """None leaves the format to the input's."""
     suffix = Path(out).suffix.lower()
-    if suffix and suffix not in ([".json"] if as_json else FORMATS):
-        endings = ".json" if as_json else f"one of {', '.join(FORMATS)}"
+    if suffix and suffix not in ([".json"] if as_json else ENDINGS):
+        endings = ".json" if as_json else f"one of {', '.join(ENDINGS)}"
         raise BadParameter(f"The name must end in {endings}.", param_hint="--out")
-    return FORMATS.get(".json" if as_json else suffix)
+    return ENDINGS.get(".json" if as_json else suffix)
 
 
-def _as_json(prices: "Prices", named: dict[str, Any]) -> bytes:
+def _as_json(prices: "Prices", loaded: "Loaded") -> bytes:
     import orjson
 
     from app.pricing.predictions import predictions
 
+    named = {"model": loaded.name, "version": loaded.version}
     return orjson.dumps({"predictions": predictions(prices), **named}) + b"\n"
 
 
 def _show(table: "Table", prices: "Prices") -> None:
     grid = [["Row", "Price", "Low", "High", "Notes"]]
     for row, index in enumerate(prices.warnings.index[:MOST_ROWS]):
-        notes = [each.msg for each in prices.problems.get(row, [])] or prices.warnings.texts[index]
+        notes = prices.error(row) or " ".join(prices.warnings.texts[index])
         amounts = (figure(each[row]) for each in (prices.price, prices.low, prices.high))
-        grid.append([str(table.row_number(row)), *amounts, " ".join(notes)])
+        grid.append([str(table.row_number(row)), *amounts, notes])
     show_grid(grid, words=(4,))
     if len(prices.price) > MOST_ROWS or prices.contributions:
         say(f"Use --out FILE, a pipe or --json for all {len(prices.price):,} rows in full.")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from app.cli.flags import StoreFlag
+from app.cli.flags import StoreFlag, options_of
 
 
 def serve(
@@ -23,8 +23,8 @@ def serve(
 
     Each flag falls back on its setting: --store on HOUSEFIT_STORE, and so on.
     """
-    flags = {name: value for name, value in locals().items() if value is not None}
+    flags = dict(locals())
     from app.operations import serving
     from app.settings import Settings
 
-    serving.serve(Settings(**flags))
+    serving.serve(options_of(Settings, flags))

@@ -17,6 +17,7 @@ from app.cli.flags import (
     StoreFlag,
     VersionFlag,
     load,
+    options_of,
     store_at,
 )
 from app.cli.terminal import progress_bar, say, show_grid, show_json, warn
@@ -61,20 +62,19 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train on sales, and save the next version."""
-    given = {name: value for name, value in locals().items() if value is not None}
+    flags = dict(locals())
     from app.training.saving import train_and_save
     from core.options import Options
     from core.training import run
 
-    options = Options(**{name: given[name] for name in given.keys() & Options.model_fields})
+    options = options_of(Options, flags)
 
     def fit() -> "Model":
         if is_one_table(files) and not cluster:
-            return run.train(read_one(files[0], encoding), options, progress)
+            return run.train(read_one(files[0], options), options, progress)
         from core.training.files import train_files
 
-        paths = paths_of(files)
-        return train_files(paths, options, encoding=encoding, cluster=cluster, progress=progress)
+        return train_files(paths_of(files), options, cluster=cluster, progress=progress)
 
     with progress_bar("reading") as progress:
         reply = train_and_save(store_at(store), model, fit, options, promote)
@@ -108,12 +108,13 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a version on sales with known prices."""
+    from core.options import FileOptions
     from core.pricing import evaluation
 
     with progress_bar("scoring"):
         loaded = load(store, model, version)
-        table = read_one(file, encoding)
-        scores = evaluation.evaluate(loaded.model, table, decimal=decimal, day_first=day_first)
+        table = read_one(file, FileOptions(encoding=encoding, decimal=decimal, day_first=day_first))
+        scores = evaluation.evaluate(loaded.model, table)
     if as_json:
         show_json({"model": model, "version": loaded.version} | scores.model_dump())
         return

@@ -3,30 +3,26 @@
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import cache
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 from fastapi import Request
 from pydantic import BaseModel, Field, ValidationError
 
 from app.dependencies import ModelName, VersionNumber
-from app.errors import MAX_PROBLEMS, problems_of
+from app.errors import problems_of
 from core.errors import InputError, Problem
-from core.options import Spelling
+from core.limits import MAX_PROBLEMS
+from core.options import FileOptions
 from models_store.names import DEFAULT
 
 Schema = TypeVar("Schema", bound=BaseModel)
-Encoding = Annotated[
-    str | None,
-    Field(description="A text file's encoding. Default: the Content-Type's charset, else UTF-8."),
-]
 
 
-class ReadingOptions(Spelling):
+class VersionOptions(FileOptions):
     """Which version is to be used on the body."""
 
     model: ModelName = DEFAULT
     version: VersionNumber | None = Field(None, description="Default: the live one.")
-    encoding: Encoding = None
 
 
 def nearest(name: str, known: Mapping[str, str]) -> str:

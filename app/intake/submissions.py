@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 
 from app.dependencies import ModelName
 from app.intake import json_slices
-from app.intake.parameters import Encoding, ReadingOptions, read_options
+from app.intake.parameters import VersionOptions, read_options
 from app.intake.uploads import Upload, receive_upload
 from app.openapi.bodies import reading_its_own
 from core.errors import InputError, TooLargeError
@@ -24,13 +24,12 @@ class TrainOptions(Options):
         description="Unset: the version goes live, unless it would replace one and fits worse "
         "than the mean price. true and false decide outright.",
     )
-    encoding: Encoding = None
 
     def for_fitting(self) -> Options:
         return Options(**self.model_dump(include=set(Options.model_fields), exclude_unset=True))
 
 
-Schema = TypeVar("Schema", TrainOptions, ReadingOptions)
+Schema = TypeVar("Schema", TrainOptions, VersionOptions)
 SALES_BODY = reading_its_own("Sales", TrainOptions)
 
 
@@ -49,7 +48,7 @@ async def receive_sales(request: Request, schema: type[Schema]) -> tuple[Upload,
     except BaseException:
         upload.discard()
         raise
-    return upload._replace(encoding=options.encoding or upload.encoding), options
+    return upload, options
 
 
 def _beside_rows(upload: Upload) -> dict[str, Any]:

@@ -20,9 +20,10 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope
 
 from app.operations.scratch import own_folder
-from app.replies import JSON
 from core.errors import InputError, StoreError, TooLargeError
 from core.limits import MAX_BYTES
+from core.options import FileOptions
+from core.tables.media import JSON
 
 if TYPE_CHECKING:
     from core.tables.table import Table
@@ -40,13 +41,14 @@ Read = Callable[[], Awaitable[bytes]]  # The next chunk of a body, and b"" at it
 class Upload(NamedTuple):
     source: bytes | Path
     media_type: str | None = None  # None where the client's type says nothing of the format.
-    encoding: str | None = None
+    charset: str | None = None
     fields: Sequence[tuple[str, str]] | None = None  # The rest of the form, if it came in one.
 
-    def table(self, encoding: str | None = None) -> "Table":
+    def table(self, options: FileOptions) -> "Table":
         from core.tables.reading import read_table  # pyarrow is loaded only once a file comes.
 
-        return read_table(self.source, self.media_type, encoding or self.encoding)
+        encoding = options.encoding or self.charset
+        return read_table(self.source, options.model_copy(update={"encoding": encoding}))
 
     def content(self) -> bytes | mmap.mmap:
         """A file is mapped, so that it is never copied whole."""

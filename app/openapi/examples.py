@@ -1,8 +1,8 @@
 """The live model's fields in OpenAPI, and examples that succeed as they stand."""
 
 from app.openapi.bodies import Json
-from app.replies import JSON
 from core.columns.description import Column
+from core.tables.media import JSON
 from models_store.registry import Loaded
 
 EXAMPLE = "example"  # The model that the training example makes, so that it replaces no real one.

@@ -17,10 +17,9 @@ from core.model.trained import Model
 
 
 def figures(model: Model) -> dict[PlotName, Figure]:
-    located = {"latitude", "longitude"} <= {column.kind for column in model.description.features}
     return {
         "actual-vs-predicted": actual_vs_predicted(model),
-        **({"map": price_map(model)} if located else {}),
+        **({"map": price_map(model)} if model.description.location else {}),
         "residuals": residuals(model),
         "cost": cost(model),
         "effects": effects(model),

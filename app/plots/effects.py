@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 from app.plots.style import AMBER, INK, TEAL, amount, label, measure
 from core.columns.description import Column
 from core.model.trained import Model
+from core.options import PricingOptions
 from core.sales import Floats
 
 ACROSS = 4  # Panels in a row.
@@ -32,7 +33,7 @@ def vary(model: Model, changes: dict[int, Floats]) -> Floats:
     houses = np.repeat(np.array(typical, float), max(map(len, changes.values()), default=1), axis=1)
     for place, values in changes.items():
         houses[place] = values
-    return model.price(houses, impute=True).price
+    return model.price(houses, PricingOptions(missing="impute")).price
 
 
 def effects(model: Model) -> Figure:
@@ -60,7 +61,7 @@ def effects(model: Model) -> Figure:
 
 def price_map(model: Model) -> Figure:
     features = model.description.features
-    places = [[column.kind for column in features].index(k) for k in ("longitude", "latitude")]
+    places = model.description.location[::-1]  # East, then north.
     sales = np.column_stack([model.evidence.columns[features[place].name] for place in places])
     sales = sales[~np.isnan(sales).any(axis=1)]
     if not len(sales):

@@ -16,10 +16,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from pydantic_core import CoreSchema, SchemaValidator, ValidationError, core_schema
 
-from app.errors import MAX_PROBLEMS
 from app.intake.parameters import nearest
 from core.columns.description import Column, Description
-from core.errors import InputError, Problem
+from core.errors import InputError, Problem, RowProblems
+from core.limits import MAX_PROBLEMS
 from core.sales import Floats
 from core.spelling.text import fold
 from models_store.registry import Loaded
@@ -31,12 +31,10 @@ NUMBERS = SchemaValidator(core_schema.tuple_schema([NUMBER], variadic_item_index
 MOST_KNOWN = 5_000  # Cells of one field whose reading is remembered.
 TEXT_COST = 30  # Reading a cell of text takes about as long as this many numbers.
 
-Problems = dict[int, list[Problem]]  # By row.
-
 
 class Batch(NamedTuple):
     houses: Floats  # (features, houses)
-    problems: Problems
+    problems: RowProblems
 
 
 class HouseSchema:
@@ -108,7 +106,7 @@ class HouseSchema:
             values[:] = self._column(name, sent[name], batch.problems) if name in sent else np.nan
         return batch
 
-    def _column(self, name: str, cells: Any, problems: Problems) -> Any:
+    def _column(self, name: str, cells: Any, problems: RowProblems) -> Any:
         if isinstance(cells, np.ndarray):  # A tensor has no null, so NaN stands for one.
             if cells.dtype != bool and name in self._numeric:
                 return cells
@@ -118,7 +116,7 @@ class HouseSchema:
                 return _array(NUMBERS.validate_python(cells))
         return [self._one_cell(name, row, cell, problems) for row, cell in enumerate(cells)]
 
-    def _one_cell(self, name: str, row: int, cell: object, problems: Problems) -> Any:
+    def _one_cell(self, name: str, row: int, cell: object, problems: RowProblems) -> Any:
         try:
             return self._cell[name].validate_python(cell)
         except ValidationError as error:

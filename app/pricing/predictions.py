@@ -1,38 +1,26 @@
 """From batches of houses to the prices in a reply."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.errors import MAX_PROBLEMS
 from app.intake.json_slices import SlicedList
-from app.intake.parameters import ReadingOptions
+from app.intake.parameters import VersionOptions
 from app.operations.monitoring import Monitor
 from app.pricing.houses import Batch, schema_of
 from core.errors import InputError, Problem, TooLargeError
-from core.limits import MAX_ROWS
+from core.limits import MAX_PROBLEMS, MAX_ROWS
 from core.model.trained import Prices
+from core.options import PricingOptions
 from models_store.registry import Loaded
 
 ROWS_AT_ONCE = 4096
 
 
-class PredictOptions(ReadingOptions):
-    level: float = Field(0.9, gt=0, lt=1, description="The share of sales inside their range.")
-    explain: bool = Field(False, description="Add `base` and `contributions`.")
-    missing: Literal["error", "impute"] = Field(
-        "error", description="`impute` prices a house with a blank required field, and says so."
-    )
-    on_error: Literal["fail", "skip"] = Field(
-        "fail", description="`skip` prices the valid rows and gives each other row an `error`."
-    )
-
-    @cached_property
-    def for_pricing(self) -> dict[str, Any]:
-        return {"level": self.level, "impute": self.missing == "impute", "explain": self.explain}
+class PredictOptions(PricingOptions, VersionOptions):
+    """Of /predict."""
 
 
 class Named(BaseModel):
@@ -93,7 +81,7 @@ class Pricer:
         self.schema = schema_of(loaded, options.decimal, options.day_first)
 
     def price(self, batch: Batch) -> Prices:
-        prices = self.loaded.model.price(batch.houses, **self.options.for_pricing)
+        prices = self.loaded.model.price(batch.houses, self.options)
         if batch.problems:
             prices.refuse(batch.problems)
         self.observe(prices)
@@ -155,7 +143,7 @@ def predictions(prices: Prices, start: int = 0, stop: int | None = None) -> list
             row["base"] = prices.base
             row["contributions"] = dict(zip(prices.contributions, parts, strict=True))
     for place in range(len(rows)) if prices.problems else ():
-        if error := _error(prices.problems.get(start + place, [])):
+        if error := prices.error(start + place):
             rows[place] = {"price": None, "low": None, "high": None, "warnings": [], "error": error}
     return rows
 
@@ -170,12 +158,8 @@ def _column(prices: Prices, name: str) -> Any:
         case "base":
             return np.full(count, prices.base)
         case "error":
-            return [_error(prices.problems.get(row, [])) for row in range(count)]
+            return [prices.error(row) or None for row in range(count)]
     return getattr(prices, name)
-
-
-def _error(problems: list[Problem]) -> str | None:
-    return " ".join(problem.msg for problem in problems) or None
 
 
 def _problems_from(first_row: int, prices: Prices) -> list[Problem]:

@@ -24,12 +24,12 @@ class Understood(Record):
 @router.post("/columns", openapi_extra=SALES_BODY, responses=refusals(413, 503))
 def columns(submitted: SubmissionDep) -> Understood:
     """Take what /train takes, store nothing, and say how the columns would be understood."""
-    from core.training.run import describe_table
+    from core.columns.learning.describe import describe
 
-    table, options = submitted.upload.table(), submitted.options
+    table, options = submitted.upload.table(submitted.options), submitted.options
     names = list(table.names)
     try:
-        description, sales, left_out, warnings = describe_table(table, options)
+        description, sales, left_out, warnings = describe(table, options)
     except InputError as error:  # The names are what a client needs to choose better options.
         rows = Rows.of(len(table), table.left_out)
         return Understood(names=names, rows=rows, target=options.target, problem=str(error))
@@ -38,6 +38,6 @@ def columns(submitted: SubmissionDep) -> Understood:
         rows=Rows.of(len(sales), left_out),
         target=description.target.name,
         features=[FeatureDetail.of(column) for column in description.features],
-        ignored=[Ignored(name=name, reason=why) for name, why in description.ignored.items()],
+        ignored=Ignored.all_of(description),
         warnings=warnings,
     )

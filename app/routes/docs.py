@@ -15,8 +15,8 @@ from app.intake.submissions import TrainOptions
 from app.openapi.bodies import Json, body_schemas, reference, schemas_of
 from app.openapi.examples import illustrate
 from app.pricing.tensors import InferenceRequest
-from app.replies import JSON
 from core.errors import NotFoundError, StoreError
+from core.tables.media import JSON
 from models_store.names import DEFAULT
 from models_store.registry import Loaded, Registry
 from models_store.store import Store

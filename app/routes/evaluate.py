@@ -5,7 +5,7 @@ from starlette.concurrency import run_in_threadpool
 
 from app.dependencies import RegistryDep, load
 from app.errors import refusals
-from app.intake.parameters import ReadingOptions
+from app.intake.parameters import VersionOptions
 from app.intake.submissions import receive_sales
 from app.intake.uploads import Upload
 from app.openapi.bodies import reading_its_own
@@ -23,11 +23,11 @@ class Evaluated(Evaluation, Named):
 @router.post(
     "/evaluate",
     responses=refusals(404, 413, 503),
-    openapi_extra=reading_its_own("LabelledSales", ReadingOptions),
+    openapi_extra=reading_its_own("LabelledSales", VersionOptions),
 )
 async def evaluate(request: Request, registry: RegistryDep) -> Evaluated:
     """Score a version on sales with known prices. Nothing is stored."""
-    upload, options = await receive_sales(request, ReadingOptions)
+    upload, options = await receive_sales(request, VersionOptions)
     try:
         loaded = await load(registry, options.model, options.version)
         return await run_in_threadpool(_evaluate, loaded, upload, options)
@@ -35,10 +35,10 @@ async def evaluate(request: Request, registry: RegistryDep) -> Evaluated:
         upload.discard()
 
 
-def _evaluate(loaded: Loaded, upload: Upload, options: ReadingOptions) -> Evaluated:
+def _evaluate(loaded: Loaded, upload: Upload, options: VersionOptions) -> Evaluated:
     from core.pricing.evaluation import (
         evaluate,  # It needs pyarrow, which a worker loads only on demand.
     )
 
-    scores = evaluate(loaded.model, upload.table(), **options.spelling())
+    scores = evaluate(loaded.model, upload.table(options))
     return Evaluated(model=loaded.name, version=loaded.version, **dict(scores))

@@ -24,9 +24,10 @@ from app.pricing.tensors import (
     read_request,
     write_output,
 )
-from app.replies import JSON, PiecesResponse
+from app.replies import PiecesResponse
 from app.routes import health
 from core.model.trained import Prices
+from core.tables.media import JSON
 from models_store.registry import Loaded
 
 BINARY = "application/octet-stream"

@@ -22,7 +22,8 @@ from app.intake.uploads import Upload, receive_upload
 from app.openapi.bodies import FILE, reading_its_own
 from app.pricing.predictions import PredictOptions, PricedColumns, PricedHouse, PricedRows, Pricer
 from app.pricing.ticks import price_with_others
-from app.replies import FILE_TYPES, JSON, Headers, preferred, send_pieces
+from app.replies import Headers, preferred, send_pieces
+from core.tables.media import FILE_TYPES, JSON
 
 
 async def predict(scope: Scope, receive: Receive, send: Send) -> None:
@@ -82,16 +83,12 @@ def _price_table(pricer: Pricer, upload: Upload, wanted: str | None) -> tuple[li
         write_prices,
     )
 
-    options = pricer.options
-    table = upload.table(options.encoding)
-    skip = options.on_error == "skip"
-    prices = price_table(
-        pricer.loaded.model, table, skip=skip, **options.for_pricing, **options.spelling()
-    )
+    table = upload.table(pricer.options)
+    prices = price_table(pricer.loaded.model, table, pricer.options)
     pricer.observe(prices)
     if wanted == JSON:
         return json_slices.dump(pricer.as_rows([prices])), JSON
-    body, media_type = write_prices(table, prices, wanted, skip)
+    body, media_type = write_prices(table, prices, pricer.options, wanted)
     return [body], media_type
 
 

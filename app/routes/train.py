@@ -7,11 +7,11 @@ from starlette.concurrency import run_in_threadpool
 
 from app.errors import refusals
 from app.intake.submissions import SALES_BODY, TrainOptions, receive_sales
-from app.replies import JSON
 from app.routes.jobs import JobsDep
 from app.training.records import JobStatus
 from app.training.saving import Trained
 from app.training.trainer import Order
+from core.tables.media import JSON
 
 ACCEPTED = {"model": JobStatus, "description": "Queued. `Location` names the job."}
 

@@ -8,6 +8,7 @@ from core.errors import NotFoundError, StoreError
 from core.model.report import Feature, Summary
 from core.model.trained import Model
 from core.options import Options
+from core.spelling.text import listed
 from models_store.names import folder_of
 from models_store.store import Store
 
@@ -63,14 +64,11 @@ def _changed_fields(store: Store, name: str, live: int, features: Sequence[Featu
         "now required": [each for each in kept if new[each].required > old[each].required],
         "of another kind": [each for each in kept if new[each].kind != old[each].kind],
     }
-    named = "; ".join(f"{change}: {_some(fields)}" for change, fields in changes.items() if fields)
+    named = "; ".join(
+        f"{change}: {listed(fields, MAX_NAMED)}" for change, fields in changes.items() if fields
+    )
     if not named:
         return []
     return [
         f"The accepted fields differ from those of version {live} ({named}). Check its clients."
     ]
-
-
-def _some(fields: list[str]) -> str:
-    more = f" and {len(fields) - MAX_NAMED} more" if len(fields) > MAX_NAMED else ""
-    return ", ".join(f"'{field}'" for field in fields[:MAX_NAMED]) + more

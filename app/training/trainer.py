@@ -121,7 +121,8 @@ def _fulfil(order: Order, store: Store, pipe: Connection) -> Trained | HousefitE
 
     def fit() -> Model:
         pipe.send(Step("reading", 0.0))
-        model = train(order.upload.table(), order.options, lambda *step: pipe.send(Step(*step)))
+        table = order.upload.table(order.options)
+        model = train(table, order.options, lambda *step: pipe.send(Step(*step)))
         pipe.send(Step(SAVING, 1.0, model.report.fit.final_cost))
         pipe.recv()
         return model

@@ -4,6 +4,7 @@
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -133,13 +134,17 @@ class Description:
     separator: str = ""  # Of the training file. Its decimal marks hold for files like it.
     positions: tuple[str, ...] = ()  # The columns in order, if that file had no header.
 
+    @cached_property
+    def location(self) -> tuple[int, ...]:
+        return location_in(self.features)
+
     def blank_null_island(self, houses: Floats) -> bool:
         """Blank the place (0, 0), which geocoders give for an address not found. True if any."""
-        rows = [i for i, each in enumerate(self.features) if each.kind in ("latitude", "longitude")]
-        if len(rows) < 2 or houses[rows[0]].all():
+        if not self.location or houses[self.location[0]].all():
             return False
-        lost = (houses[rows[0]] == 0) & (houses[rows[1]] == 0)
-        houses[rows[0], lost] = houses[rows[1], lost] = math.nan
+        north, east = (houses[place] for place in self.location)
+        lost = (north == 0) & (east == 0)
+        north[lost] = east[lost] = math.nan
         return bool(lost.any())
 
     def to_plain(self) -> dict[str, Any]:
@@ -150,3 +155,10 @@ class Description:
         features = tuple(Column(**column) for column in plain["features"])
         columns: dict[str, Any] = {"target": Column(**plain["target"]), "features": features}
         return cls(**plain | columns)
+
+
+def location_in(columns: Sequence[Column]) -> tuple[int, ...]:
+    """The places of the latitude and the longitude; empty unless there are both."""
+    places = {column.kind: place for place, column in enumerate(columns)}
+    is_located = "latitude" in places and "longitude" in places
+    return (places["latitude"], places["longitude"]) if is_located else ()

@@ -39,9 +39,8 @@ def _property_hashes(cells: Cells, otherwise: Hashes) -> Hashes:
     values, index, counts = cells.distinct
     numbers = np.empty(len(cells))
     if not cells.read_plain(numbers, "point"):
-        keys = pc.utf8_lower(
-            pc.utf8_trim_whitespace(values.cast("string").fill_null(""))
-        ).to_pylist()
+        text = pc.utf8_trim_whitespace(values.cast("string").fill_null(""))
+        keys = pc.utf8_lower(text).to_pylist()
         numbers = np.array([_key_number(key) for key in keys])[index]
     is_known = ~np.isnan(numbers) & (counts[index] <= _MOST_SALES)
     return np.where(is_known, _mix(numbers.view(np.uint64)), otherwise)

@@ -9,24 +9,16 @@ from core.columns.bulk import Faults, encode_cells, for_each_column
 from core.columns.description import Column, Description
 from core.columns.draws import draw_sales
 from core.columns.intake import Intake, ragged_problem
-from core.columns.learning.kinds import decimal_mark
-from core.errors import InputError, Problem
+from core.errors import InputError, Problem, RowProblems
 from core.sales import Floats, Sales
-from core.spelling.numbers import Mark
 from core.spelling.text import fold, listed, quoted, run_together
 from core.tables.cells import Cells
 from core.tables.table import Table
 
 
-def encode_houses(
-    description: Description,
-    table: Table,
-    *,
-    decimal: Mark | None = None,
-    day_first: bool | None = None,
-) -> tuple[Floats, dict[int, list[Problem]]]:
+def encode_houses(description: Description, table: Table) -> tuple[Floats, RowProblems]:
     """Every row as (features, rows), and the problems by row. What has a problem is blank."""
-    intake = Intake(table, decimal, day_first)
+    intake = Intake(table)
     houses, faults = _encode_features(description, intake, _places(description, table), len(table))
     problems = {row: [ragged_problem(table, row)] for row in table.ragged}
     for column, found in zip(description.features, faults, strict=True):
@@ -36,15 +28,10 @@ def encode_houses(
 
 
 def encode_sales(
-    description: Description,
-    table: Table,
-    *,
-    positive_prices: bool,
-    decimal: Mark | None = None,
-    day_first: bool | None = None,
+    description: Description, table: Table, *, positive_prices: bool
 ) -> tuple[Sales, dict[str, int]]:
     """The priced rows, read as in training, and the number left out for each reason."""
-    intake, places = Intake(table, decimal, day_first), _places(description, table)
+    intake, places = Intake(table), _places(description, table)
     needed = [description.target, *(each for each in description.features if each.required)]
     if absent := [each.name for each in needed if fold(each.name) not in places]:
         raise InputError(
@@ -115,5 +102,4 @@ def _as_written(column: Column, cells: Cells, intake: Intake, description: Descr
         return replace(column, day_first=intake.notation.order(cells, column.day_first))
     is_alike = intake.table.form.separator in ("", description.separator)
     trained = column.decimal if is_alike else None
-    mark = intake.notation.mark(cells, trained)
-    return replace(column, decimal=decimal_mark(column.name, cells, mark))
+    return replace(column, decimal=intake.notation.mark(column.name, cells, trained))

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,26 +12,20 @@ from core.columns.bulk import Faults, encode_cells
 from core.columns.description import Column
 from core.errors import InputError, Problem
 from core.sales import Floats
-from core.spelling.numbers import Mark
 from core.spelling.text import AmbiguousError
 from core.tables.cells import Cells
 from core.tables.notation import Notation
 from core.tables.table import Table
 
 
-@dataclass
 class Intake:
-    table: Table
-    decimal: Mark | None
-    day_first: bool | None
-    rows: NDArray[np.intp] | None = None
-    warnings: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.left_out = dict(self.table.left_out)
-        self.columns = [Cells(column) for column in self.table.cells.columns]
-        separator = self.table.form.separator
-        self.notation = Notation(self.columns, separator, self.decimal, self.day_first)
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.columns = [Cells(column) for column in table.cells.columns]
+        self.notation = Notation(self.columns, table.form.separator, table.options)
+        self.rows: NDArray[np.intp] | None = None  # Their places in the table, once any has left.
+        self.left_out = dict(table.left_out)
+        self.warnings = list(table.warnings)
 
     def problem(self, row: int, name: str, error: ValueError) -> Problem:
         row = int(row if self.rows is None else self.rows[row])

@@ -15,13 +15,13 @@ from core.flexible.terms.kernel import Kernel
 from core.flexible.terms.scaler import Scaler, within
 from core.sales import Floats
 
-AT_ONCE = 512  # Houses whose rows of X fit in the processor's cache.
 LARGEST_LOG = 680.0  # Leaves a price's range room below overflow.
 
 
 @dataclass(frozen=True)
 class FlexibleEstimator:
     kind: ClassVar[Kind] = "flexible"
+    at_once: ClassVar[int] = 512
 
     design: Design
     theta: Floats
@@ -31,10 +31,6 @@ class FlexibleEstimator:
     names: list[str]  # Of the terms.
 
     def estimate(self, houses: Floats) -> Estimate:
-        if houses.shape[1] > AT_ONCE:
-            prices, spreads, remote = zip(*map(self.estimate, batches(houses)), strict=True)
-            far = None if remote[0] is None else np.concatenate(remote)
-            return Estimate(np.concatenate(prices), np.concatenate(spreads), far)
         rows = self.design.rows(houses)
         price = np.exp(self._log_price(rows))
         doubt = (self.doubt.take(rows.places) * rows.value * rows.value).sum(axis=0)
@@ -43,15 +39,15 @@ class FlexibleEstimator:
 
     def explain(self, houses: Floats) -> tuple[float, Floats]:
         """Each column gets the share of price - base that it has of log(price / base)."""
-        design, pieces = self.design, []
+        design = self.design
         plain = design.kernel.likeness(np.zeros((len(design.mix), 1)))[0]
         intercept = self.theta[design.intercept]
         base = np.clip(intercept + plain @ self._kernel_theta, -LARGEST_LOG, LARGEST_LOG)
-        for rows in map(design.rows, batches(houses)):
-            rise = self._log_price(rows) - base
-            rate = np.divide(np.expm1(rise), rise, out=np.ones_like(rise), where=rise != 0)
-            pieces.append(log_contributions(design, self.theta, rows, rise) * rate * np.exp(base))
-        return float(np.exp(base)), np.concatenate(pieces, axis=1)
+        rows = design.rows(houses)
+        rise = self._log_price(rows) - base
+        rate = np.divide(np.expm1(rise), rise, out=np.ones_like(rise), where=rise != 0)
+        in_logs = log_contributions(design, self.theta, rows, rise)
+        return float(np.exp(base)), in_logs * rate * np.exp(base)
 
     def theta_by_term(self) -> dict[str, list[float]]:
         pieces = np.split(self.theta, self.design.starts[1:])
@@ -85,7 +81,3 @@ class FlexibleEstimator:
         total = (self.theta.take(rows.places) * rows.value).sum(axis=0)
         total += self.design.kernel.likeness(rows.signals) @ self._kernel_theta
         return within(total, -LARGEST_LOG, LARGEST_LOG)
-
-
-def batches(houses: Floats) -> list[Floats]:
-    return [houses[:, start : start + AT_ONCE] for start in range(0, houses.shape[1] or 1, AT_ONCE)]

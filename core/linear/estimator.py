@@ -14,6 +14,7 @@ from core.sales import Floats
 @dataclass(frozen=True)
 class LinearEstimator:
     kind: ClassVar[Kind] = "linear"
+    at_once: ClassVar[int] = 8192
 
     theta: Floats  # The intercept, then one per term, in scaled units.
     scaler: Scaler

@@ -8,6 +8,7 @@ import numpy as np
 
 from core.columns.description import Column
 from core.estimator import chunks
+from core.linear.estimator import LinearEstimator
 from core.linear.terms import EXTRA_SLOTS, NO_DUMMY, Indices, Terms, slots_of
 from core.partitions.protocol import Partitions
 from core.sales import Flags, Floats, Sales
@@ -67,7 +68,10 @@ def learn_terms(
 
 def _survey(houses: Floats, categories: Indices, ends: Indices) -> Survey:
     # Both extremes of a chunk are taken while it is in the cache. They are NaN beside a blank.
-    extremes = [(c.min(1, initial=np.inf), c.max(1, initial=-np.inf)) for c in chunks(houses)]
+    extremes = [
+        (chunk.min(1, initial=np.inf), chunk.max(1, initial=-np.inf))
+        for chunk in chunks(houses, LinearEstimator.at_once)
+    ]
     low, high = np.min(extremes, axis=0)[0], np.max(extremes, axis=0)[1]
     blank = np.isnan(low)
     for place in np.flatnonzero(blank):

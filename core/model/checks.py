@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.columns.description import Column, Description
-from core.errors import Problem
+from core.errors import Problem, RowProblems
 from core.estimator import Estimate
 from core.sales import UNSEEN, Flags, Floats
 
@@ -24,7 +24,7 @@ class Findings:
     """What there is to say of a batch of houses."""
 
     def __init__(self) -> None:
-        self.problems: dict[int, list[Problem]] = {}
+        self.problems: RowProblems = {}
         self._warned: dict[str, Flags] = {}
 
     def warn(self, houses: Flags, text: str) -> None:
@@ -36,9 +36,8 @@ class Findings:
         if self._warned:
             flags = np.array([*self._warned.values()])
             rows = np.flatnonzero(flags.any(axis=0))
-            patterns = (
-                np.ascontiguousarray(flags[:, rows].T).view(f"V{len(flags)}").ravel().tolist()
-            )  # A byte a warning.
+            by_house = np.ascontiguousarray(flags[:, rows].T)
+            patterns = by_house.view(f"V{len(flags)}").ravel().tolist()  # A byte a warning.
             places: dict[bytes, int] = {}
             notes.index[rows] = [places.setdefault(each, len(places) + 1) for each in patterns]
             notes.texts.extend((*for_all, *compress(self._warned, each)) for each in places)

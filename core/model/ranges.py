@@ -13,9 +13,9 @@ from typing import Self
 import numpy as np
 
 from core.estimator import Estimate
+from core.options import USUAL_LEVEL
 from core.sales import Floats
 
-USUAL_LEVEL = 0.9
 SALES_PER_BAND = 250
 MOST_BANDS = 6
 MOST_REACHES = 400

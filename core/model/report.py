@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from core.columns.description import Column, ColumnKind
+from core.columns.description import Column, ColumnKind, Description
 from core.descent import Descent
 from core.estimator import Kind
 
@@ -91,6 +91,10 @@ class FeatureDetail(Feature):
 class Ignored(Record):
     name: str
     reason: str
+
+    @classmethod
+    def all_of(cls, description: Description) -> list[Self]:
+        return [cls(name=name, reason=reason) for name, reason in description.ignored.items()]
 
 
 class Fit(Record):

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from core.columns.description import Description
-from core.errors import Problem
+from core.errors import RowProblems
 from core.estimator import Estimator, Kind, chunks, estimate_in_chunks
 from core.flexible.estimator import FlexibleEstimator
 from core.linear.estimator import LinearEstimator
@@ -15,6 +15,7 @@ from core.model.checks import Checks, Findings, Notes
 from core.model.drift import Profile
 from core.model.ranges import Ranges
 from core.model.report import Report
+from core.options import PricingOptions
 from core.sales import Floats
 
 
@@ -27,17 +28,21 @@ class Prices:
     high: Floats
     houses: Floats  # As they were sent.
     warnings: Notes
-    problems: dict[int, list[Problem]]
+    problems: RowProblems
     base: float
     contributions: dict[str, Floats]  # Empty unless asked for.
 
-    def refuse(self, problems: dict[int, list[Problem]]) -> None:
+    def refuse(self, problems: RowProblems) -> None:
         """Take back the prices of these rows, for these reasons."""
         self.problems |= problems
         rows = list(problems)
         self.warnings.index[rows] = 0
         for values in (self.price, self.low, self.high, *self.contributions.values()):
             values[rows] = np.nan
+
+    def error(self, row: int) -> str:
+        """Why a house was refused; empty if it was not."""
+        return " ".join(problem.msg for problem in self.problems.get(row, ()))
 
 
 @dataclass(frozen=True)
@@ -64,17 +69,15 @@ class Model:
     def kind(self) -> Kind:
         return self.estimator.kind
 
-    def price(
-        self, houses: Floats, *, level: float = 0.9, impute: bool = False, explain: bool = False
-    ) -> Prices:
+    def price(self, houses: Floats, options: PricingOptions) -> Prices:
         """Check and price houses of shape (features, houses)."""
         findings = Findings()
-        usable = self._checks.inspect(houses, findings, impute=impute)
+        usable = self._checks.inspect(houses, findings, impute=options.missing == "impute")
         with np.errstate(all="ignore"):  # An overflow is refused by `doubt_prices`.
             estimate = estimate_in_chunks(self.estimator, usable)
-            low, high = self.ranges.around(estimate, level)
+            low, high = self.ranges.around(estimate, options.level)
             self._checks.doubt_prices(usable, estimate, high, findings)
-            explanation = self._explain(usable) if explain else (0.0, {})
+            explanation = self._explain(usable) if options.explain else (0.0, {})
         notes = findings.notes(houses.shape[1], self.notices)
         prices = Prices(estimate.price, low, high, houses, notes, {}, *explanation)
         if findings.problems:
@@ -86,14 +89,15 @@ class Model:
         return Checks(self.description)
 
     def _explain(self, houses: Floats) -> tuple[float, dict[str, Floats]]:
-        bases, pieces = zip(*map(self.estimator.explain, chunks(houses)), strict=True)
-        features, place = self.description.features, {"latitude", "longitude"}
-        located = place <= {column.kind for column in features}
-        taken = any(column.name == "location" for column in features)
-        location = "location (coordinates)" if taken else "location"
+        estimator, features = self.estimator, self.description.features
+        parts = chunks(houses, estimator.at_once)
+        bases, pieces = zip(*map(estimator.explain, parts), strict=True)
+        names = [column.name for column in features]
+        location = "location (coordinates)" if "location" in names else "location"
+        for place in self.description.location:
+            names[place] = location
         contributions: dict[str, Floats] = {}
-        for column, amounts in zip(features, np.concatenate(pieces, axis=1), strict=True):
-            name = location if located and column.kind in place else column.name
+        for name, amounts in zip(names, np.concatenate(pieces, axis=1), strict=True):
             contributions[name] = contributions.get(name, 0.0) + amounts
         return float(bases[0]), contributions
 

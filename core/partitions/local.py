@@ -42,10 +42,7 @@ class LocalPartitions(Partitions[Part]):
         if self.threads == 1 or len(self.sources) == 1:
             yield from map(work, self.sources)
             return
-        with (
-            one_blas_thread(),
-            ThreadPoolExecutor(self.threads) as pool,
-        ):
+        with one_blas_thread(), ThreadPoolExecutor(self.threads) as pool:
             # A few at a time, so that finished pieces don't pile up behind a slow one.
             ahead: deque[Future[Result]] = deque()
             for source in self.sources:

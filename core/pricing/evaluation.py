@@ -1,7 +1,6 @@
 """Scoring a trained model on labelled sales."""
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
 
@@ -10,16 +9,15 @@ from core.errors import InputError
 from core.model.report import Evaluation
 from core.model.scores import Outcomes, score_with_bands
 from core.model.trained import Model
+from core.options import PricingOptions
 from core.tables.table import Table
 
 
-def evaluate(model: Model, table: Table, **spelling: Any) -> Evaluation:
+def evaluate(model: Model, table: Table) -> Evaluation:
     """Priced as with missing=impute. An unreadable cell is a blank; an invalid house, left out."""
     description = model.description
-    sales, left_out = encode_sales(
-        description, table, positive_prices=description.target.low > 0, **spelling
-    )
-    prices = model.price(sales.houses, impute=True)
+    sales, left_out = encode_sales(description, table, positive_prices=description.target.low > 0)
+    prices = model.price(sales.houses, PricingOptions(missing="impute"))
     priced = ~np.isnan(prices.price)
     if not priced.any() or np.isnan(sales.houses).all():
         raise InputError(

@@ -6,8 +6,9 @@ from typing import Any
 
 from core.errors import InputError
 from core.model.trained import Model
+from core.options import PricingOptions
 from core.partitions.cluster import here_or_on_cluster
-from core.pricing.tables import priced_file
+from core.pricing.tables import price_table, write_prices
 from core.tables.pieces import read_pieces
 
 
@@ -15,23 +16,22 @@ def price_files(
     model: Model,
     paths: Sequence[Path],
     out: Path,
-    *,
-    encoding: str | None = None,
+    options: PricingOptions,
     cluster: str | None = None,
-    **options: Any,
 ) -> int:
     """Write one priced file per piece into the folder `out`, in order, and count the rows."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} already has files in it. Name a new or empty folder.")
     out.mkdir(parents=True, exist_ok=True)
-    pieces = [(path, read) for path in paths for read in read_pieces(path.resolve(), encoding)]
+    pieces = [(path, read) for path in paths for read in read_pieces(path.resolve(), options)]
     targets = [out.resolve() / f"{n:05}-{path.name}" for n, (path, _) in enumerate(pieces)]
 
     def price(job: tuple[Any, Path]) -> int:
         (path, read), target = job
         try:
             table = read()
-            target.write_bytes(priced_file(model, table, **options)[0])
+            prices = price_table(model, table, options)
+            target.write_bytes(write_prices(table, prices, options)[0])
         except InputError as error:
             raise InputError(f"In {path.name}:", *error.problems) from None
         return len(table)

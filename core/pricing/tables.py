@@ -7,38 +7,29 @@ import numpy as np
 import pyarrow as pa
 
 from core.columns.encoding import encode_houses
-from core.errors import InputError, Problem
+from core.errors import InputError, Problem, RowProblems
+from core.limits import MAX_PROBLEMS
 from core.model.trained import Model, Prices
+from core.options import PricingOptions
 from core.sales import Floats
 from core.spelling.text import fold, listed
 from core.tables.table import Table
 from core.tables.writing import write_priced
 
-MOST_PROBLEMS = 20
 
-
-def price_table(
-    model: Model,
-    table: Table,
-    *,
-    level: float = 0.9,
-    impute: bool = False,
-    explain: bool = False,
-    skip: bool = False,
-    **spelling: Any,
-) -> Prices:
-    """Price every row. An invalid one refuses the whole table, unless `skip`."""
-    houses, unreadable = encode_houses(model.description, table, **spelling)
-    _refuse_absent_columns(model, table, houses, impute)
-    prices = model.price(houses, level=level, impute=impute, explain=explain)
+def price_table(model: Model, table: Table, options: PricingOptions) -> Prices:
+    """Price every row. An invalid one refuses the whole table, unless it is to be skipped."""
+    houses, unreadable = encode_houses(model.description, table)
+    _refuse_absent_columns(model, table, houses, options.missing == "impute")
+    prices = model.price(houses, options)
     prices.refuse(unreadable)
-    if prices.problems and not skip:
+    if prices.problems and options.on_error == "fail":
         raise _refusal(table, prices.problems, unreadable)
     return prices
 
 
 def write_prices(
-    table: Table, prices: Prices, media_type: str | None, skip: bool
+    table: Table, prices: Prices, options: PricingOptions, media_type: str | None = None
 ) -> tuple[bytes, str]:
     """The table with its prices, as a file and its Content-Type."""
     notes = pa.array([" ".join(texts) for texts in prices.warnings.texts])
@@ -51,18 +42,12 @@ def write_prices(
     if prices.contributions:
         added["base"] = np.where(np.isnan(prices.price), np.nan, prices.base)
         added |= {f"contribution_{name}": each for name, each in prices.contributions.items()}
-    if skip:
+    if options.on_error == "skip":
         errors = [""] * len(prices.price)
-        for row, problems in prices.problems.items():
-            errors[row] = " ".join(problem.msg for problem in problems)
+        for row in prices.problems:
+            errors[row] = prices.error(row)
         added["error"] = pa.array(errors)
     return write_priced(table, added, media_type)
-
-
-def priced_file(
-    model: Model, table: Table, media_type: str | None = None, *, skip: bool = False, **options: Any
-) -> tuple[bytes, str]:
-    return write_prices(table, price_table(model, table, skip=skip, **options), media_type, skip)
 
 
 def _refuse_absent_columns(model: Model, table: Table, houses: Floats, impute: bool) -> None:
@@ -85,12 +70,10 @@ def _refuse_absent_columns(model: Model, table: Table, houses: Floats, impute: b
         if column.required and not impute
     ]
     if problems:
-        raise InputError(*problems[:MOST_PROBLEMS])
+        raise InputError(*problems)
 
 
-def _refusal(
-    table: Table, problems: dict[int, list[Problem]], located: dict[int, list[Problem]]
-) -> InputError:
+def _refusal(table: Table, problems: RowProblems, located: RowProblems) -> InputError:
     first = (
         problem
         if row in located
@@ -99,4 +82,4 @@ def _refusal(
         for problem in problems[row]
     )
     advice = f"Invalid rows in all: {len(problems):,}. Use on_error=skip to price the others."
-    return InputError(*islice(first, MOST_PROBLEMS), advice)
+    return InputError(*islice(first, MAX_PROBLEMS - 1), advice)

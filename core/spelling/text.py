@@ -73,14 +73,15 @@ def text_of(cell: object) -> str:
     return "" if cell is None else str(cell)
 
 
-def quoted(cell: object) -> str:
+def quoted(cell: object, width: int = 40) -> str:
     """A cell for a message, cut short."""
     text = text_of(cell).strip()
-    return repr(text if len(text) <= 40 else text[:40] + "…")
+    return repr(text if len(text) <= width else text[:width] + "…")
 
 
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(map(quoted, names[:100])) + (" and more" if len(names) > 100 else "")
+def listed(names: Sequence[str], most: int = 100) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(quoted(name, width=80) for name in names[:most]) + more
 
 
 class AmbiguousError(ValueError):

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
+from core.options import AS_SAVED, FileOptions
 from core.spelling.dates import NO_DATE, parse_date
+from core.spelling.names import says_latitude, says_longitude
 from core.spelling.numbers import Mark, marks_shown
 from core.tables.cells import Cells
 
@@ -13,28 +15,29 @@ Choice = TypeVar("Choice")
 
 @dataclass
 class Notation:
-    """How a table writes what reads two ways: 1.234, and 01/02/2024.
+    """A column's own cells decide, then the user's option, then the table's other columns.
 
-    A column's own cells decide, then the user's option, then the table's other columns.
     None means that nothing does.
     """
 
     columns: list[Cells]
     separator: str
-    decimal: Mark | None = None
-    day_first: bool | None = None
+    options: FileOptions = AS_SAVED
 
-    def mark(self, cells: Cells, trained: Mark | None = None) -> Mark | None:
-        if self.decimal:
-            return _only(marks_shown(cells.marked, takes_hints=False), self.decimal)
+    def mark(self, name: str, cells: Cells, trained: Mark | None = None) -> Mark | None:
+        if cells.is_text and (says_latitude(name) or says_longitude(name)):
+            # Degrees have no thousands, so whichever mark they have is their decimal one.
+            return "comma" if any("," in cell for cell in cells.marked) else "point"
+        if self.options.decimal:
+            return _only(marks_shown(cells.marked, takes_hints=False), self.options.decimal)
         if shown := cells.marks or self.marks:
             return _only(shown, None if cells.marks else trained)
         # Other separators are chosen where the comma may be the decimal mark.
         return trained or ("point" if self.separator in ("", ",") else None)
 
     def order(self, cells: Cells, trained: bool | None = None) -> bool | None:
-        if cells.orders or self.day_first is not None:
-            return _only(cells.orders, self.day_first)
+        if cells.orders or self.options.day_first is not None:
+            return _only(cells.orders, self.options.day_first)
         return _only(self._orders, None) if trained is None else trained
 
     @cached_property

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from core.options import FileOptions
 from core.spelling.text import fold
 from core.tables.cells import simplify
 from core.tables.formats.columnar import table_of_arrow
@@ -25,8 +26,16 @@ Piece = Callable[[], Table]
 PIECE_BYTES = 24 * 1024**2
 
 
-def read_pieces(path: Path, encoding: str | None = None, size: int = PIECE_BYTES) -> list[Piece]:
+def read_pieces(path: Path, options: FileOptions, size: int = PIECE_BYTES) -> list[Piece]:
     """Picklable readers of about `size` bytes each. Only CSV and Parquet can be cut."""
+    return [partial(_with_options, read, options) for read in _readers(path, options, size)]
+
+
+def _with_options(read: Piece, options: FileOptions) -> Table:
+    return replace(read(), options=options)
+
+
+def _readers(path: Path, options: FileOptions, size: int) -> list[Piece]:
     with path.open("rb") as file:
         head = file.read(size + 1)
     if head.startswith(b"PAR1"):
@@ -35,8 +44,8 @@ def read_pieces(path: Path, encoding: str | None = None, size: int = PIECE_BYTES
     # Lines can be found in the bytes only if a line end is one byte.
     if len(head) > size and b"\n" in head and b"\0" not in head and is_delimited(head):
         with parsing("CSV"):
-            return list(_delimited_pieces(path, encoding or "utf-8", size))
-    return [partial(read_table, path, encoding=encoding)]
+            return list(_delimited_pieces(path, options.encoding or "utf-8", size))
+    return [partial(read_table, path, options)]
 
 
 def _delimited_pieces(path: Path, encoding: str, size: int) -> Iterator[Piece]:
@@ -103,7 +112,9 @@ def stack(tables: Sequence[Table]) -> Table:
     first = next((each for each in tables if each.form.separator), tables[0])
     numbers = [each.row_number(row) for each in tables for row in range(len(each))]
     cells = pa.table(columns, names=header)
-    return Table(cells, header, first.form, first.has_header, 0, np.array(numbers))
+    return Table(
+        cells, header, first.form, first.has_header, 0, np.array(numbers), options=first.options
+    )
 
 
 def _join(parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:

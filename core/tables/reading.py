@@ -11,6 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -18,6 +19,7 @@ from python_calamine import CalamineError
 
 from core import limits
 from core.errors import InputError
+from core.options import AS_SAVED, FileOptions
 from core.tables.formats.columnar import read_arrow, read_parquet
 from core.tables.formats.delimited import read_rows
 from core.tables.formats.dialect import Content, as_utf8, find_dialect
@@ -34,16 +36,14 @@ _BINARY_FORMATS = {
     b"\xd0\xcf\x11\xe0": ("Excel", read_workbook),
 }
 _JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*["}]|\[\s*[\[\]{])')
-_CHARSET = re.compile(r'charset="?([^\s;"]+)', re.IGNORECASE)
 
 
-def read_table(
-    source: bytes | Path, media_type: str | None = None, encoding: str | None = None
-) -> Table:
-    """Read CSV, TSV, Excel, Parquet, Arrow or JSON, gzipped or not.
+def read_table(source: bytes | Path, options: FileOptions = AS_SAVED) -> Table:
+    """Read CSV, TSV, Excel, Parquet, Arrow or JSON, gzipped or not."""
+    return replace(_read(source, options), options=options)
 
-    Text is UTF-8 unless `encoding`, or else the charset in `media_type`, says otherwise.
-    """
+
+def _read(source: bytes | Path, options: FileOptions) -> Table:
     data = _content(source)
     if data[:2] == _GZIP:
         with parsing("gzip"):
@@ -52,8 +52,7 @@ def read_table(
         if data[: len(magic)] == magic:
             with parsing(name):
                 return read(data[:])
-    charset = _CHARSET.search(media_type or "")
-    encoding = encoding or (charset[1] if charset else "utf-8")
+    encoding = options.encoding or "utf-8"
     text = as_utf8(data, encoding)
     if _JSON.match(text):
         return read_json(text[:].removeprefix(codecs.BOM_UTF8))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from core import limits
 from core.errors import TooLargeError
+from core.options import AS_SAVED, FileOptions
 from core.spelling.text import fold, tidy
 from core.tables.media import CSV
 
@@ -38,6 +39,7 @@ class Table:
     ragged: dict[int, list[str]] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)  # Rows that are no houses, by reason.
     warnings: tuple[str, ...] = ()
+    options: FileOptions = AS_SAVED  # What the user said of how it is written.
 
     def __len__(self) -> int:
         return int(self.cells.num_rows)

@@ -7,6 +7,7 @@ import numpy as np
 from core.linear.fitting import LinearFit
 from core.model.report import Coefficients
 from core.options import Options
+from core.spelling.text import listed
 
 ILL_CONDITIONED = 1e9
 MOST_NAMED = 20
@@ -57,11 +58,9 @@ def _doubts(fit: LinearFit) -> list[str]:
     doubts, names, descent = [], fit.estimator.terms.names, fit.descent
     aliased = [] if fit.variances is None else np.flatnonzero(np.isnan(fit.variances[1:])).tolist()
     if aliased:
-        listed = ", ".join(f"'{names[place]}'" for place in aliased[:MOST_NAMED])
-        more = f" and {len(aliased) - MOST_NAMED} more" * (len(aliased) > MOST_NAMED)
+        which = listed([names[place] for place in aliased], MOST_NAMED)
         doubts.append(
-            f"Collinear with other columns, so adding nothing and given no standard error: "
-            f"{listed}{more}."
+            f"Collinear with other columns, so adding nothing and given no standard error: {which}."
         )
     if fit.inflation > ILL_CONDITIONED:
         doubts.append(

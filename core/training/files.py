@@ -11,6 +11,7 @@ import numpy as np
 
 from core.columns.description import Description
 from core.columns.encoding import encode_sales
+from core.columns.learning.describe import describe
 from core.estimator import Progress
 from core.model.report import Rows
 from core.model.trained import Model
@@ -21,7 +22,7 @@ from core.sales import Floats, Sales
 from core.tables.pieces import read_pieces, stack, thin
 from core.tables.table import Table
 from core.training.market import Market, Reading
-from core.training.run import describe_table, train_market, unreported
+from core.training.run import train_market, unreported
 
 SAMPLED = 300_000  # Rows that settle the columns and penalties, and that are scored.
 
@@ -64,24 +65,21 @@ def train_files(
     paths: Sequence[Path],
     options: Options,
     *,
-    encoding: str | None = None,
     cluster: str | None = None,
     progress: Progress = unreported,
 ) -> Model:
     """Here, each pass reads the files anew. On a cluster, each worker keeps what it has read."""
-    readers = [read for path in paths for read in read_pieces(path.resolve(), encoding)]
+    readers = [read for path in paths for read in read_pieces(path.resolve(), options)]
     with here_or_on_cluster(readers, cluster) as pieces:
         progress("reading the columns", 0.0, None)
         tables: Partitions[Table] = pieces.map(lambda read: read())
         quota = -(-SAMPLED // len(readers))
         thinned = stack(tables.sum(lambda table: [thin(table, quota)]))
-        description, _, _, warnings = describe_table(thinned, options)
+        description, _, _, warnings = describe(thinned, options)
         del thinned
 
         progress("counting the sales", 0.0, None)
-        encoded = tables.map(
-            partial(encode_sales, description, positive_prices=options.auto, **options.spelling())
-        )
+        encoded = tables.map(partial(encode_sales, description, positive_prices=options.auto))
         encoded = encoded.keep() if cluster else encoded
         census = encoded.sum(lambda each: Census.of(*each))
         sales, least = encoded.map(lambda each: each[0]), 1 - SAMPLED / census.used

@@ -10,6 +10,7 @@ from core.errors import InputError
 from core.estimator import Estimate, Estimator, Progress, estimate_in_chunks
 from core.flexible.fitting.fit import fit_flexible
 from core.linear.fitting import LinearFit, fit_linear
+from core.model.ranges import Ranges
 from core.options import Options
 from core.training.market import Market, Rule, folds, latest
 from core.training.trial import Trial
@@ -21,6 +22,7 @@ class Fitted(NamedTuple):
     estimator: Estimator
     descent: Descent
     on_sample: Estimate
+    ranges: Ranges
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Fitter:
             trials.append(self.trial(market, rule, flexible=may_flex))
         unseen = Trial.join(trials)
         estimator = replace(linear.estimator, noise=unseen.linear_noise())
-        saved = baseline = _fitted(estimator, linear.descent, market)
+        saved = baseline = _fitted(estimator, linear.descent, market, unseen)
         by_choice = may_flex and bool(baseline.on_sample.price.min() > 0)
         flexible = unseen.choice() == "flexible" if by_choice else may_flex
 
@@ -66,7 +68,7 @@ class Fitter:
             forecast = (rule_of_latest, self.trial(market, rule_of_latest, flexible=flexible))
         if flexible:
             self._begin("fitting all sales", 0.7)
-            saved = _fitted(*self.flexible(market), market)
+            saved = _fitted(*self.flexible(market), market, unseen)
         self.progress("scoring", 0.95, saved.descent.costs[-1])
         held = len(trials[0].sales) if options.holdout else 0
         return Fits(linear, baseline, saved, by_choice, unseen, held, forecast)
@@ -100,5 +102,6 @@ class Fitter:
         self.progress(self.stage, self.share, cost)
 
 
-def _fitted(estimator: Estimator, descent: Descent, market: Market) -> Fitted:
-    return Fitted(estimator, descent, estimate_in_chunks(estimator, market.sample.houses))
+def _fitted(estimator: Estimator, descent: Descent, market: Market, unseen: Trial) -> Fitted:
+    on_sample = estimate_in_chunks(estimator, market.sample.houses)
+    return Fitted(estimator, descent, on_sample, unseen.ranges(estimator.kind))

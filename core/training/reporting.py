@@ -39,7 +39,7 @@ def write_report(reading: Reading, sample: Sales, fits: Fits, options: Options) 
         target=description.target.name,
         rows=reading.rows,
         features=[FeatureDetail.of(column) for column in description.features],
-        ignored=[Ignored(name=name, reason=why) for name, why in description.ignored.items()],
+        ignored=Ignored.all_of(description),
         fit=Fit.of(descent),
         metrics=metrics,
         baseline=baseline,
@@ -55,7 +55,7 @@ def _metrics(sample: Sales, fits: Fits, fitted: Fitted, *, by_choice: bool) -> M
     """Where the unseen sales chose the model, the holdout scores that choice too."""
     kind, unseen = fitted.estimator.kind, fits.unseen
     slopes = fits.linear.rank - 1 if kind == "linear" else None
-    outcomes = outcomes_of(fitted.on_sample, unseen.ranges(kind), sample.price)
+    outcomes = outcomes_of(fitted.on_sample, fitted.ranges, sample.price)
     bands, holdout = {}, None
     train, bands["train"] = score_with_bands(outcomes, slopes)
     if fits.held >= FEWEST_SCORED:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from core.columns.description import Description
-from core.columns.learning.describe import Learned, describe
+from core.columns.learning.describe import describe
 from core.estimator import Progress
 from core.model.drift import Profile
 from core.model.report import Rows
@@ -29,20 +29,9 @@ def unreported(stage: str, share: float, cost: float | None) -> None:
 
 def train(table: Table, options: Options, progress: Progress = unreported) -> Model:
     progress("reading the columns", 0.0, None)
-    description, sales, left_out, warnings = describe_table(table, options)
+    description, sales, left_out, warnings = describe(table, options)
     reading = Reading(description, Rows.of(len(sales), left_out), sales.checksum(), warnings)
     return train_market(reading, Market(sales), options, progress)
-
-
-def describe_table(table: Table, options: Options) -> Learned:
-    return describe(
-        table,
-        target=options.target,
-        include=options.include,
-        exclude=options.exclude,
-        positive_prices=options.auto,
-        **options.spelling(),
-    )
 
 
 def train_market(reading: Reading, market: Market, options: Options, progress: Progress) -> Model:
@@ -54,7 +43,7 @@ def train_market(reading: Reading, market: Market, options: Options, progress: P
     return Model(
         description,
         estimator,
-        unseen.ranges(estimator.kind),
+        fits.saved.ranges,
         Profile.learn(description.features, sample.sample(PROFILED).houses),
         _evidence(description, unseen.sales, unseen.estimates[estimator.kind].price),
         report,
@@ -63,10 +52,7 @@ def train_market(reading: Reading, market: Market, options: Options, progress: P
 
 def _evidence(description: Description, sales: Sales, predicted: Floats) -> Evidence:
     shown = np.argsort(sales.draw)[:: math.ceil(len(sales) / PLOTTED)]
-    columns = {
-        column.name: values[shown]
-        for column, values in zip(description.features, sales.houses, strict=True)
-        if column.kind in ("latitude", "longitude") or len(description.features) == 1
-    }
+    places = (0,) if len(description.features) == 1 else description.location
+    columns = {description.features[place].name: sales.houses[place, shown] for place in places}
     r2 = error_sizes(sales.price, predicted, slopes=None).get("r2")
     return Evidence(sales.price[shown], predicted[shown], r2 and float(r2), columns)

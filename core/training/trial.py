@@ -25,17 +25,15 @@ class Trial:
         if len(trials) == 1:
             return trials[0]
         estimates = {
-            kind: Estimate(*np.concatenate([each.estimates[kind][:2] for each in trials], axis=1))
+            kind: Estimate.join(each.estimates[kind] for each in trials)
             for kind in trials[0].estimates
         }
         return cls(Sales.join([each.sales for each in trials]), estimates)
 
     def choice(self, rows: Flags | slice = ALL) -> Kind:
         """Going by these rows: linear, unless it prices one at zero or less or is clearly worse."""
-        linear, flexible = (
-            self.estimates["linear"].price[rows],
-            self.estimates["flexible"].price[rows],
-        )
+        linear = self.estimates["linear"].price[rows]
+        flexible = self.estimates["flexible"].price[rows]
         if linear.min() <= 0:
             return "flexible"
         actual = self.sales.price[rows]

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -13,15 +14,18 @@ import pyarrow.parquet as pq
 import xlwt
 
 from core.columns.learning.describe import describe
+from core.options import Options
 from core.tables.formats.records import table_of_columns
 from core.tables.reading import read_table
 
 
-def learn(source, **options):
-    """Describe CSV text, bytes or a dict of columns."""
+def learn(source, **given):
+    """Describe CSV text, bytes or a dict of columns; for a linear model, unless told otherwise."""
+    options = Options(**{"features": "linear"} | given)
     if isinstance(source, dict):
-        return describe(table_of_columns(source), **options)
-    return describe(read_table(source.encode() if isinstance(source, str) else source), **options)
+        return describe(replace(table_of_columns(source), options=options), options)
+    content = source.encode() if isinstance(source, str) else source
+    return describe(read_table(content, options), options)
 
 
 def shown(learned):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.options import Options
+from core.options import Options, PricingOptions
 from core.pricing.tables import price_table
 from core.tables.formats.records import table_of_columns
 from core.training.run import train
@@ -19,7 +19,7 @@ def trained(columns, **options):
 
 
 def priced(model, columns, **options):
-    return price_table(model, table(columns), **options)
+    return price_table(model, table(columns), PricingOptions(**options))
 
 
 def warnings_of(prices, row=0):

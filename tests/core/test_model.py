@@ -5,6 +5,7 @@ import pytest
 
 from core.errors import InputError
 from core.model.trained import Model
+from core.options import PricingOptions
 from core.pricing.evaluation import evaluate
 from tests.core.markets import additive, curved, priced, table, trained, warnings_of
 
@@ -25,7 +26,7 @@ def model(request):
 
 
 def width(model, **changes):
-    prices = priced(model, HOUSE | changes, impute=True)
+    prices = priced(model, HOUSE | changes, missing="impute")
     return (prices.high[0] - prices.low[0]) / prices.price[0]
 
 
@@ -35,7 +36,7 @@ def test_a_house_gets_one_price_alone_in_a_batch_and_after_reloading(model):
     reloaded = Model.from_plain(pickle.loads(saved))
 
     for row in (0, 8999):
-        alone = reloaded.price(batch.houses[:, row : row + 1].copy())
+        alone = reloaded.price(batch.houses[:, row : row + 1].copy(), PricingOptions())
         assert alone.price[0] == pytest.approx(batch.price[row], rel=1e-10)
         assert alone.high[0] == pytest.approx(batch.high[row], rel=1e-6)
     assert b"core.model" not in saved
@@ -92,7 +93,7 @@ def test_a_bad_value_refuses_its_own_house_only(model, area, cause):
     houses = priced(model, HOUSE).houses.repeat(2, axis=1)
     houses[0, 1] = area
 
-    prices = model.price(houses)
+    prices = model.price(houses, PricingOptions())
 
     assert np.isnan(prices.price).tolist() == [False, True]
     [problem] = prices.problems[1]
@@ -142,7 +143,7 @@ def test_scattered_blanks_make_one_set_of_warnings_for_each_pattern(model):
     blank = np.random.default_rng(0).random((3, 4000)) < 0.3
     houses[:3][blank] = np.nan
 
-    notes = model.price(houses, impute=True).warnings
+    notes = model.price(houses, PricingOptions(missing="impute")).warnings
 
     assert len(notes.texts) <= len(set(notes.index)) + 1
     said = np.array(["'age' was blank" in " ".join(texts) for texts in notes.texts])

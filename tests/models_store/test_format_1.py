@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from core.demo import demo_rows
-from core.options import Options
+from core.options import Options, PricingOptions
 from core.pricing.tables import price_table
 from core.tables.formats.records import table_of_rows
 from core.training.run import train
@@ -39,7 +39,7 @@ def generated_sales(count):
 def priced(store, kind, houses):
     model = store.load(kind, store.live(kind))
     assert model.kind == kind
-    prices = price_table(model, table_of_rows(houses), impute=True)
+    prices = price_table(model, table_of_rows(houses), PricingOptions(missing="impute"))
     return [prices.price.tolist(), prices.low.tolist(), prices.high.tolist()]
 
 

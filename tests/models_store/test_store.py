@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from core.errors import ConflictError, InputError, NotFoundError, StoreError
-from core.options import Options
+from core.options import Options, PricingOptions
 from models_store.store import open_store
 
 OPTIONS = Options(features="linear")
@@ -38,7 +38,10 @@ def test_another_process_gets_the_same_prices(store, models):
     assert [store.save("m", model, OPTIONS) for model in models] == [1, 2]
     other = open_store(store.location)
     for version, model in enumerate(models, 1):
-        assert other.load("m", version).price(HOUSE).price == model.price(HOUSE).price
+        assert (
+            other.load("m", version).price(HOUSE, PricingOptions()).price
+            == model.price(HOUSE, PricingOptions()).price
+        )
     assert (other.models(), other.versions("m"), other.live("m")) == (["m"], [1, 2], None)
     manifest = other.manifest("m", 1)
     assert (manifest.format, manifest.options) == (1, {"features": "linear"})

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from core.errors import InputError, Problem
+from core.options import Options
 from core.spelling.text import fold, listed, quoted
 
 
@@ -20,10 +21,10 @@ def find_column(names: Sequence[str], wanted: str, option: str) -> str:
 
 
 def included_and_excluded(
-    header: list[str], price_name: str, include: Sequence[str], exclude: Sequence[str]
+    header: list[str], price_name: str, options: Options
 ) -> tuple[set[str], set[str]]:
-    included = {find_column(header, name, "include") for name in include}
-    excluded = {find_column(header, name, "exclude") for name in exclude}
+    included = {find_column(header, name, "include") for name in options.include}
+    excluded = {find_column(header, name, "exclude") for name in options.exclude}
     for option, chosen in (("include", included), ("exclude", excluded)):
         if price_name in chosen:
             message = f"{quoted(price_name)} is the price. Take it out of {option}."

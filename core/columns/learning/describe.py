@@ -1,6 +1,5 @@
 """Learn the column description from a table of sales."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,8 +16,8 @@ from core.columns.learning.roles import assign_roles, summarise
 from core.columns.learning.target import find_price, read_price
 from core.columns.learning.verdicts import Verdict, judge
 from core.errors import InputError, Problem
+from core.options import Options
 from core.sales import Floats, Sales
-from core.spelling.numbers import Mark
 from core.spelling.text import listed, quoted
 from core.tables.table import Table
 
@@ -49,22 +48,13 @@ class _Candidates:
         self.ignored |= reasons
 
 
-def describe(
-    table: Table,
-    *,
-    target: str | None = None,
-    include: Sequence[str] = (),
-    exclude: Sequence[str] = (),
-    positive_prices: bool = False,
-    decimal: Mark | None = None,
-    day_first: bool | None = None,
-) -> Learned:
+def describe(table: Table, options: Options) -> Learned:
     """Find the price and the features, and encode the priced rows."""
     _refuse_shapeless(table)
-    header, price_name = find_price(table, target)
-    included, excluded = included_and_excluded(header, price_name, include, exclude)
-    intake = Intake(table, decimal, day_first, warnings=list(table.warnings))
-    price_column, price = read_price(price_name, header.index(price_name), intake, positive_prices)
+    header, price_name = find_price(table, options.target)
+    included, excluded = included_and_excluded(header, price_name, options)
+    intake = Intake(table)
+    price_column, price = read_price(price_name, header.index(price_name), intake, options.auto)
     places = {name: place for place, name in enumerate(header) if name != price_name}
     found = _judge_columns(places, intake, included, excluded)
 

@@ -8,7 +8,7 @@ from core.columns.description import Column
 from core.errors import InputError, Problem
 from core.spelling import names
 from core.spelling.dates import NO_DATE, parse_date
-from core.spelling.numbers import Mark, Written, is_measure, is_money, is_nothing, parse_number
+from core.spelling.numbers import Written, is_measure, is_money, is_nothing, parse_number
 from core.spelling.text import fold, quoted
 from core.tables.cells import Cells
 
@@ -90,13 +90,6 @@ def _refuse_dropped_multipliers(
             "Write the multiplier in every cell, or write all of them out in full."
         )
         raise InputError(Problem(message, (column.name,)))
-
-
-def decimal_mark(name: str, cells: Cells, found: Mark | None) -> Mark | None:
-    """Degrees have no thousands, so whichever mark a coordinate has is its decimal one."""
-    if cells.is_text and (names.says_latitude(name) or names.says_longitude(name)):
-        return "comma" if any("," in cell for cell in cells.marked) else "point"
-    return found
 
 
 def _are_mostly_numbers(column: Column, numbers: list[str], sample: dict[str, int]) -> bool:

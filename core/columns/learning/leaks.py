@@ -47,7 +47,7 @@ def find_leaks(
             leaks[column.name] = _LEAK
     kept = [name for name in suspects if suspects[name] not in leaks and name not in included]
     warning = (
-        f"The price is nearly proportional to {listed(kept[:10])}, alone or with one other "
+        f"The price is nearly proportional to {listed(kept, 10)}, alone or with one other "
         "column. If a column was worked out from the price, leave it out with exclude."
     )
     return {name: leaks[name] for name in leaks.keys() - included}, [warning] if kept else []

@@ -45,7 +45,7 @@ def find_price(table: Table, target: str | None) -> tuple[list[str], str]:
 def read_price(name: str, place: int, intake: Intake, is_positive: bool) -> tuple[Column, Floats]:
     """The price's column and values. Rows without one leave the intake."""
     cells = intake.columns[place]
-    mark = intake.notation.mark(cells)
+    mark = intake.notation.mark(name, cells)
     column: Column | None = Column(name, power=kinds.power_named(name))
     if not cells.read_plain(np.empty(len(cells)), mark):
         column = kinds.as_number(name, kinds.filled_sample(cells), is_price=True)

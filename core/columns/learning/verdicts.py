@@ -30,7 +30,7 @@ def judge(name: str, cells: Cells, out: Floats, intake: Intake, *, is_included: 
     """Settle what a column is, and encode it into `out`."""
     if not cells.is_usable:
         return Verdict(Column(name), "nested or binary")
-    mark = kinds.decimal_mark(name, cells, intake.notation.mark(cells))
+    mark = intake.notation.mark(name, cells)
     is_plain = cells.read_plain(out, mark)
     column, faults = Column(name) if is_plain else _kind_of_text(name, cells), Faults()
     if column.kind == "number":

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from core.columns.description import Column
+from core.columns.description import Column, location_in
 from core.flexible.terms.cells import FARTHEST, Cells, Term
 from core.flexible.terms.curves import Curves
 from core.flexible.terms.design import Design, Signals
@@ -31,10 +31,9 @@ def additive_design(columns: Sequence[Column], houses: Floats) -> Design:
 
 def _map_grids(columns: Sequence[Column], houses: Floats) -> tuple[list[Term], Floats]:
     """Grids in degrees of latitude, and their frame; none without a location."""
-    kinds, frame = [column.kind for column in columns], np.array([[[0.0], [0.0]], [[1.0], [1.0]]])
-    if "latitude" not in kinds or "longitude" not in kinds:
+    location, frame = location_in(columns), np.array([[[0.0], [0.0]], [[1.0], [1.0]]])
+    if not location:
         return [], frame
-    location = (kinds.index("latitude"), kinds.index("longitude"))
     points = houses[list(location)]
     points = points[:, (np.abs(points) < FARTHEST).all(axis=0)]
     if not points.size:

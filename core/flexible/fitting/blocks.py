@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from core.flexible.estimator import batches
+from core.estimator import chunks
+from core.flexible.estimator import FlexibleEstimator
 from core.flexible.terms.design import STRONGEST, Design
 from core.sales import Floats
 
@@ -78,7 +79,7 @@ def block_of(design: Design, houses: Floats, shapes: Floats) -> tuple[Block, Flo
     index, value = np.empty((count, width), np.int32), np.empty((count, width), np.float32)
     dense = np.empty((count, shapes.shape[1]), shapes.dtype)
     signals, done = np.empty((len(design.mix), count)), 0
-    for rows in map(design.rows, batches(houses)):
+    for rows in map(design.rows, chunks(houses, FlexibleEstimator.at_once)):
         here = slice(done, done := done + rows.places.shape[1])
         index[here], value[here], signals[:, here] = rows.places.T, rows.value.T, rows.signals
         dense[here] = design.kernel.likeness(rows.signals).astype(shapes.dtype, copy=False) @ shapes

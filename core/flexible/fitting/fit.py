@@ -14,7 +14,7 @@ from core.flexible.fitting.widening import widen
 from core.flexible.spread import Lookout
 from core.flexible.terms.curves import continued
 from core.flexible.terms.design import Design, Slots
-from core.partitions.local import LocalPartitions, one_blas_thread
+from core.partitions.local import LocalPartitions
 from core.partitions.protocol import Partitions
 from core.sales import Floats, Sales
 
@@ -34,16 +34,15 @@ def fit_flexible(
 ) -> tuple[FlexibleEstimator, Descent]:
     """Fit `sales`, of which `sample` is in memory. A cost is half a mean squared log error."""
     few = _in_order(sample.sample(min(TO_TUNE, VALUES_TO_TUNE // len(columns))))
-    with one_blas_thread():
-        plan, piece = make_plan(columns, few, report_cost)
-        pieces: Partitions[Piece]
-        if len(few) < len(sample) or len(few) < sales.sum(len):
-            more = sample.sample(min(FOR_CELLS, VALUES_FOR_CELLS // len(columns)))
-            plan, pieces, support = widen(plan, columns, few, more, sales)
-        else:
-            pieces, support = LocalPartitions([piece]), piece.block.support(piece.weights)
-        descent = _descend(plan, pieces)
-        estimator = _estimator(plan, columns, descent.theta, support, few.houses[:, :FOR_MEANS])
+    plan, piece = make_plan(columns, few, report_cost)
+    pieces: Partitions[Piece]
+    if len(few) < len(sample) or len(few) < sales.sum(len):
+        more = sample.sample(min(FOR_CELLS, VALUES_FOR_CELLS // len(columns)))
+        plan, pieces, support = widen(plan, columns, few, more, sales)
+    else:
+        pieces, support = LocalPartitions([piece]), piece.block.support(piece.weights)
+    descent = _descend(plan, pieces)
+    estimator = _estimator(plan, columns, descent.theta, support, few.houses[:, :FOR_MEANS])
     report_cost(descent.costs[-1])
     return estimator, replace(descent, theta=estimator.theta)
 

@@ -48,11 +48,8 @@ def with_interactions(
         row[signal.sources] = 1 / max(deviation, signal.least_deviation)
     strengths = np.array([signal.strength for signal in signals])
     kernel = learn_kernel(within(mix @ sources, -STRONGEST, STRONGEST), strengths, pull)
-    strongest, held, frame = (
-        _strongest_columns(design, effects),
-        rows.scaled.held,
-        design.cells.frame,
-    )
+    strongest = _strongest_columns(design, effects)
+    held, frame = rows.scaled.held, design.cells.frame
     terms = design.cells.terms + _trends(design, columns) + _pairs(columns, strongest, held, pull)
     if not any(term.step for term in terms):
         grids, frame = _unnamed_map(columns, strongest, held, pull)

@@ -37,10 +37,8 @@ class Prior:
             list(map(sparse.coo_array, blocks)), format="csr", dtype=np.float32
         )
         families = [*CURVE_FAMILIES] * len(knots)
-        variances = np.full(
-            len(sizes), min(ORDINARY, 0.4 / (len(knots) + 1))
-        )  # Not all can matter.
-        curves = cls(matrix, np.array(sizes, int), families, variances)
+        variance = min(ORDINARY, 0.4 / (len(knots) + 1))  # Not all of many curves can matter.
+        curves = cls(matrix, np.array(sizes, int), families, np.full(len(sizes), variance))
         return curves.extended(design, 0)
 
     def extended(self, design: Design, centres: int) -> Self:
@@ -74,9 +72,8 @@ class Prior:
         squares = np.bincount(part, coefficients**2, len(self.sizes))
         degrees = np.bincount(part, freedom, len(self.sizes))
         guesses, family = _guesses(self.families), np.unique(self.families, return_inverse=True)[1]
-        usual = (np.bincount(family, squares / guesses) + 0.5) / (
-            np.bincount(family, degrees) + 0.5
-        )
+        found, freed = np.bincount(family, squares / guesses), np.bincount(family, degrees)
+        usual = (found + 0.5) / (freed + 0.5)
         variances = (squares + usual[family] * guesses) / (degrees + 1)
         return replace(self, variances=variances.clip(1e-9, GUESSES["intercept"]))
 

@@ -13,6 +13,7 @@ from core.columns.description import Column, Description
 from core.columns.encoding import encode_houses
 from core.columns.learning.describe import describe
 from core.errors import InputError
+from core.options import Options
 from core.sales import UNSEEN
 from core.tables.reading import read_table
 from tests.core.forms import learn, shown
@@ -242,7 +243,7 @@ def test_a_coordinate_is_never_thousands():
     rows = ["47.511;9.257;88,5;300", "47.721;9.319;70,2;250", "47.738;9.233;61,0;410"]
     table = read_table("\n".join(["lat;lon;area;price", *rows]).encode())
 
-    description, sales, *_ = describe(table)
+    description, sales, *_ = describe(table, Options())
 
     assert sales.houses[0].tolist() == [47.511, 47.721, 47.738]
     assert encode_houses(description, table)[0][1].tolist() == [9.257, 9.319, 9.233]

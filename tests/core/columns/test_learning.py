@@ -174,9 +174,9 @@ def test_a_field_blank_in_a_twentieth_of_rows_is_optional(blanks, required):
 
 def test_zero_and_rare_negative_prices_go_but_a_signed_target_stays_whole():
     price = np.concatenate([[0, -1], PRICE[2:]])
-    assert market({"price": price}, positive_prices=True).left_out == {"price of zero or less": 2}
+    assert market({"price": price}, features="auto").left_out == {"price of zero or less": 2}
     assert market({"price": price}).left_out == {}
-    assert market({"price": price - 2e5}, positive_prices=True).left_out == {}
+    assert market({"price": price - 2e5}, features="auto").left_out == {}
 
 
 def test_draws_depend_on_neither_row_nor_column_order():
@@ -246,12 +246,12 @@ def test_a_table_with_no_feature_left_says_why(text, options, reason):
 
 @pytest.mark.parametrize("code", [-1, -999])
 def test_a_code_for_no_price_goes_however_common(code):
-    learned = market({"price": np.where(np.arange(200) < 30, code, PRICE)}, positive_prices=True)
+    learned = market({"price": np.where(np.arange(200) < 30, code, PRICE)}, features="auto")
     assert learned.left_out == {"price of zero or less": 30}
 
 
 def test_a_small_signed_target_stays_whole_and_says_so():
-    learned = learn({"x": [1, 2, 3, 4], "y": [-1, 1, 3, 5]}, positive_prices=True)
+    learned = learn({"x": [1, 2, 3, 4], "y": [-1, 1, 3, 5]}, features="auto")
     assert learned.left_out == {}
     assert "negative" in learned.warnings[0]
 

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
+from core.estimator import estimate_in_chunks
 from core.flexible.estimator import FlexibleEstimator
 from core.sales import UNSEEN
 from tests.core.flexible.sales import (
@@ -17,7 +18,7 @@ from tests.core.flexible.sales import (
 
 
 def test_a_house_has_one_price_alone_and_in_any_batch(estimator, houses):
-    together = estimator.estimate(houses)
+    together = estimate_in_chunks(estimator, houses)
     for at in (0, 511, 512, 1_199):
         alone = estimator.estimate(houses[:, at : at + 1].copy())
         assert alone.price[0] == pytest.approx(together.price[at], rel=1e-11)

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 from core.errors import InputError
+from core.options import FileOptions
 from core.tables.formats.records import table_of_rows
 from core.tables.reading import read_table
 from tests.core.forms import as_parquet, as_workbook, learn, shown
@@ -143,9 +144,8 @@ def test_text_is_utf8_unless_an_encoding_is_named():
     with pytest.raises(InputError, match="encoding=gb18030"):
         read_table(data)
     with pytest.raises(InputError, match="no text encoding"):
-        read_table(data, encoding="zip")
-    assert read_table(data, encoding="gb18030").names == ["面积", "价格"]
-    assert read_table(data, "text/csv; charset=GBK").names == ["面积", "价格"]
+        read_table(data, FileOptions(encoding="zip"))
+    assert read_table(data, FileOptions(encoding="gb18030")).names == ["面积", "价格"]
 
 
 def test_a_workbook_gives_its_largest_sheet_and_says_so():

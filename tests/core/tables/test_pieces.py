@@ -9,6 +9,7 @@ import pytest
 
 from core.columns.encoding import encode_sales
 from core.columns.learning.describe import describe
+from core.options import Options
 from core.sales import Sales
 from core.tables.pieces import read_pieces, stack, thin
 from core.tables.reading import read_table
@@ -16,8 +17,9 @@ from tests.core.forms import FORMS, as_csv, as_parquet, learn, random_sales, sho
 
 
 def check_pieces(path, encoding=None):
-    description, whole, *_ = describe(read_table(path, encoding=encoding))
-    pieces = pickle.loads(pickle.dumps(read_pieces(path, encoding, size=2_000)))
+    options = Options(encoding=encoding)
+    description, whole, *_ = describe(read_table(path, options), options)
+    pieces = pickle.loads(pickle.dumps(read_pieces(path, options, size=2_000)))
     parts = [encode_sales(description, read(), positive_prices=True)[0] for read in pieces]
     assert max(map(len, parts)) < len(whole) / 4
     np.testing.assert_array_equal(Sales.join(parts).houses, whole.houses)
@@ -43,7 +45,7 @@ def test_tables_of_different_forms_stack_by_name():
     sales = random_sales(0)
     shouted = {name.upper(): cells for name, cells in reversed(sales.items())}
     tables = [read_table(FORMS["german"](sales)), read_table(as_parquet(shouted))]
-    stacked = describe(stack([thin(table, 100) for table in tables]))
+    stacked = describe(stack([thin(table, 100) for table in tables]), Options())
     assert shown(stacked) == {name: cells * 2 for name, cells in shown(learn(sales)).items()}
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from core.options import FileOptions
 from core.tables.media import ARROW, PARQUET
 from core.tables.reading import read_table
 from core.tables.writing import write_priced
@@ -15,7 +16,7 @@ from tests.core.forms import as_arrow, as_csv, as_parquet, as_workbook, random_s
 
 
 def priced(data, encoding=None, media_type=None):
-    table = read_table(data, encoding=encoding)
+    table = read_table(data, FileOptions(encoding=encoding))
     return write_priced(table, {"estimate": np.arange(len(table)) + 0.5}, media_type)
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from core.errors import InputError
-from core.options import Options
+from core.options import Options, PricingOptions
 from core.pricing.files import price_files
 from core.training import files
 from core.training.files import train_files
@@ -80,7 +80,7 @@ def test_a_cluster_gives_the_same_prices_though_a_worker_is_killed(
 def test_a_cluster_prices_files_in_order(paths, cluster, tmp_path):
     model = trained(SALES, features="linear")
 
-    count = price_files(model, paths[:3], tmp_path, cluster=cluster.scheduler_address)
+    count = price_files(model, paths[:3], tmp_path, PricingOptions(), cluster.scheduler_address)
 
     found = pd.concat(map(pd.read_csv, sorted(tmp_path.iterdir())))
     sent = pd.concat(map(pd.read_csv, paths[:3]))
@@ -93,6 +93,8 @@ def test_a_bad_file_is_named_and_leaves_no_partial_output(paths, tmp_path):
     pd.DataFrame(NEW).drop(columns="age").to_csv(bad, index=False)
 
     with pytest.raises(InputError, match=r"bad\.csv.*'age' is required"):
-        price_files(trained(SALES, features="linear"), [paths[0], bad], tmp_path / "out")
+        price_files(
+            trained(SALES, features="linear"), [paths[0], bad], tmp_path / "out", PricingOptions()
+        )
 
     assert not any((tmp_path / "out").iterdir())

@@ -3,7 +3,7 @@ import pytest
 
 from core.demo import demo_model
 from core.errors import InputError
-from core.options import Options
+from core.options import Options, PricingOptions
 from core.training.fits import Fitter
 from core.training.run import train
 from core.training.trial import Trial
@@ -111,8 +111,9 @@ def test_one_sale_is_too_few():
 
 def test_the_demo_says_that_it_is_synthetic():
     model = demo_model()
+    house = np.array([[column.typical] for column in model.description.features])
 
-    prices = model.price(np.array([[column.typical] for column in model.description.features]))
+    prices = model.price(house, PricingOptions())
 
     assert "synthetic" in prices.warnings.texts[prices.warnings.index[0]][0]
 
@@ -120,7 +121,7 @@ def test_the_demo_says_that_it_is_synthetic():
 def test_ranges_from_five_rows_are_as_wide_as_their_unseen_errors():
     new, held = additive(500, seed=99), []
     for seed in range(12):
-        prices = priced(trained(additive(5, seed)), new, impute=True)
+        prices = priced(trained(additive(5, seed)), new, missing="impute")
         held.append(np.mean((prices.low <= new["price"]) & (new["price"] <= prices.high)))
         assert np.median(prices.high - prices.low) > 15  # The market's own noise.
 
@@ -131,7 +132,9 @@ def test_an_exact_fit_is_unsure_of_a_field_that_it_filled_in():
     sales = additive(40)
     model = trained(sales | {"price": 3 * sales["area"] + sales["age"]})
 
-    prices = priced(model, {"area": [90, np.nan], "age": [5, 5], "town": ["a", "a"]}, impute=True)
+    prices = priced(
+        model, {"area": [90, np.nan], "age": [5, 5], "town": ["a", "a"]}, missing="impute"
+    )
 
     assert prices.high[0] - prices.low[0] < 1e-6
     assert prices.high[1] - prices.price[1] == pytest.approx(
