@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 from distributed import Client, LocalCluster
 
-from app.training.trainer import REUSE_MEMORY
+from app.children import REUSE_MEMORY
 from benchmarks.figures import Effort, heading, line, report, rounded
 from benchmarks.sales import linear_sales, market_sales
 from core.options import Options

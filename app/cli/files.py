@@ -26,14 +26,14 @@ def is_one_table(sources: Sequence[str]) -> bool:
 
 
 def read_one(source: str, options: "FileOptions") -> "Table":
-    from core.tables.reading import read_table
+    from core.tables.reading import read_file, read_table
 
     if source == STANDARD:
         return read_table(sys.stdin.buffer.read(), options)
-    path = Path(source)  # A pipe can be read only once.
+    path = Path(source)
     if not path.exists() or path.is_dir():
         raise InputError(f"There is no file at {source}. Check the path.")
-    return read_table(path if path.is_file() else path.read_bytes(), options)
+    return read_file(path, options)
 
 
 def paths_of(sources: Sequence[str]) -> list[Path]:

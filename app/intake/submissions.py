@@ -1,9 +1,9 @@
 """Sales sent to be trained on: the upload, and the options from wherever they were given."""
 
-from collections.abc import AsyncIterator, Iterator
-from typing import Annotated, Any, NamedTuple, TypeVar
+from collections.abc import Iterator
+from typing import Any, TypeVar
 
-from fastapi import Depends, Request
+from fastapi import Request
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
@@ -33,20 +33,15 @@ Schema = TypeVar("Schema", TrainOptions, VersionOptions)
 SALES_BODY = reading_its_own("Sales", TrainOptions)
 
 
-class Submission(NamedTuple):
-    upload: Upload
-    options: TrainOptions
-
-
 async def receive_sales(request: Request, schema: type[Schema]) -> tuple[Upload, Schema]:
-    """The upload, which the caller must discard, and its options."""
+    """The upload, which the caller must close, and its options."""
     upload: Upload = await receive_upload(request.scope, request.receive)
     try:
         beside = await run_in_threadpool(_beside_rows, upload) if upload.is_json() else {}
         texts = [*request.query_params.multi_items(), *(upload.fields or ())]
         options = read_options(schema, texts, beside)
     except BaseException:
-        upload.discard()
+        upload.close()
         raise
     return upload, options
 
@@ -64,14 +59,3 @@ def _beside_rows(upload: Upload) -> dict[str, Any]:
     if any(isinstance(value, Iterator) for value in document.values()):
         raise TooLargeError(f"An option is over {json_slices.SLICE // 1024} kB. Shorten it.")
     return document
-
-
-async def get_submission(request: Request) -> AsyncIterator[Submission]:
-    submission = Submission(*await receive_sales(request, TrainOptions))
-    try:
-        yield submission
-    finally:
-        submission.upload.discard()
-
-
-SubmissionDep = Annotated[Submission, Depends(get_submission)]

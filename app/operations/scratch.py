@@ -18,7 +18,7 @@ EMPTY_FOLDER_SECONDS = 3600  # An empty one is kept a while, as proof that its p
 
 
 def own_folder() -> Path:
-    """This process's folder, for uploads too large for memory."""
+    """This process's folder, by which others can tell that it lives."""
     folder = _own_folder()
     if not folder.exists():  # The system's cleaner has been by.
         _own_folder.cache_clear()
@@ -35,7 +35,7 @@ def join_folder(name: str) -> Path:
     folder = private_folder() / name
     folder.mkdir(exist_ok=True)
     folder.touch()
-    sweep()
+    _sweep()
     fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_SH)  # Left open for life.
     return folder
 
@@ -47,7 +47,7 @@ def is_abandoned(folder: Path) -> bool:
     return False
 
 
-def sweep() -> None:
+def _sweep() -> None:
     for folder in private_folder().glob("*/"):
         with suppress(OSError), _locked(folder):
             for file in folder.iterdir():

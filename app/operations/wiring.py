@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager
 
 from fastapi import FastAPI
 from starlette.concurrency import run_in_threadpool
@@ -11,10 +11,8 @@ from threadpoolctl import threadpool_limits
 from app.operations.guard import Guard
 from app.operations.logs import configure_logs
 from app.operations.monitoring import Monitor
-from app.operations.scratch import sweep
 from app.settings import Settings
 from app.training.jobs import Jobs
-from core.errors import StoreError
 from models_store.registry import Registry
 from models_store.store import open_store
 
@@ -32,10 +30,6 @@ def equip(app: FastAPI, settings: Settings) -> None:
 
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-    with suppress(
-        OSError, StoreError
-    ):  # A service that only prices JSON needs no temporary folder.
-        sweep()
     # Pricing gains nothing from BLAS threads, and those of several workers would fight for cores.
     with threadpool_limits(1, "blas"), _rare_collections():
         yield

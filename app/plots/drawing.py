@@ -1,7 +1,6 @@
 """The drawing process: a pickled model and format in, a pickled gallery out."""
 
 import io
-import os
 import pickle
 import sys
 import warnings
@@ -38,7 +37,5 @@ def draw(model: Model, format: Format) -> Gallery:
     return gallery
 
 
-if __name__ == "__main__":
-    if sys.platform != "win32":
-        os.nice(10)
+def main() -> None:
     pickle.dump(draw(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)

@@ -6,10 +6,9 @@ The process ends with its work, and a serving worker never pays for matplotlib's
 
 import pickle
 import subprocess
-import sys
-from pathlib import Path
 from typing import Literal, cast
 
+from app.children import start_child
 from core.model.trained import Model
 
 PlotName = Literal["actual-vs-predicted", "residuals", "map", "cost", "effects"]
@@ -19,12 +18,9 @@ Gallery = dict[PlotName, bytes]
 
 def draw_gallery(model: Model, format: Format) -> Gallery:
     """The image of each plot that applies to the model."""
-    drawn = subprocess.run(
-        [sys.executable, "-m", "app.plots.drawing"],
-        cwd=Path(__file__).parents[2],  # `-m` looks here first, so it must hold no other `app`.
-        input=pickle.dumps((model, format)),
-        stdout=subprocess.PIPE,
-        check=True,
-        timeout=300,
-    )
-    return cast(Gallery, pickle.loads(drawn.stdout))
+    with start_child("app.plots.drawing", stdout=subprocess.PIPE) as process:
+        try:
+            drawn, _ = process.communicate(pickle.dumps((model, format)), timeout=300)
+        finally:
+            process.kill()
+    return cast(Gallery, pickle.loads(drawn))

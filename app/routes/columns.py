@@ -1,10 +1,12 @@
 """POST /columns: a look at how a file would be understood, before training on it."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import Field
+from starlette.concurrency import run_in_threadpool
 
 from app.errors import refusals
-from app.intake.submissions import SALES_BODY, SubmissionDep
+from app.intake.submissions import SALES_BODY, TrainOptions, receive_sales
+from app.intake.uploads import Upload
 from core.errors import InputError
 from core.model.report import FeatureDetail, Ignored, Record, Rows
 
@@ -22,11 +24,17 @@ class Understood(Record):
 
 
 @router.post("/columns", openapi_extra=SALES_BODY, responses=refusals(413, 503))
-def columns(submitted: SubmissionDep) -> Understood:
+async def columns(request: Request) -> Understood:
     """Take what /train takes, store nothing, and say how the columns would be understood."""
-    from core.columns.learning.describe import describe
+    upload, options = await receive_sales(request, TrainOptions)
+    with upload:
+        return await run_in_threadpool(_understand, upload, options)
 
-    table, options = submitted.upload.table(submitted.options), submitted.options
+
+def _understand(upload: Upload, options: TrainOptions) -> Understood:
+    from core.columns.learning.describe import describe  # A worker loads pyarrow only on demand.
+
+    table = upload.table(options)
     names = list(table.names)
     try:
         description, sales, left_out, warnings = describe(table, options)

@@ -28,11 +28,9 @@ class Evaluated(Evaluation, Named):
 async def evaluate(request: Request, registry: RegistryDep) -> Evaluated:
     """Score a version on sales with known prices. Nothing is stored."""
     upload, options = await receive_sales(request, VersionOptions)
-    try:
+    with upload:
         loaded = await load(registry, options.model, options.version)
         return await run_in_threadpool(_evaluate, loaded, upload, options)
-    finally:
-        upload.discard()
 
 
 def _evaluate(loaded: Loaded, upload: Upload, options: VersionOptions) -> Evaluated:

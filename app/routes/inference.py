@@ -113,12 +113,9 @@ def _add_model_routes(path: str, subject: str, find: Callable[..., Awaitable[Loa
         json_bytes: Annotated[int | None, Header(alias=HEADER_LENGTH, ge=1)] = None,
     ) -> Response:
         """The same checks and prices as /predict."""
-        upload = await receive_upload(request.scope, request.receive)
-        try:
+        with await receive_upload(request.scope, request.receive) as upload:
             monitor = request.app.state.monitor
             return await run_in_threadpool(_infer, loaded, monitor, upload, json_bytes)
-        finally:
-            upload.discard()
 
 
 _add_model_routes("/models/{model}", "model", live_version)

@@ -7,7 +7,7 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
 FILES = {path.name: path for path in (Path(__file__).parents[1] / "page").iterdir()}
-# Stated, since a browser refuses a module of any other type and Windows guesses text/plain.
+# Stated, since a browser refuses a module of any other type and the system's table may be wrong.
 MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 HEADERS = {
     "Cache-Control": "no-cache",

@@ -27,14 +27,11 @@ from core.tables.media import FILE_TYPES, JSON
 
 
 async def predict(scope: Scope, receive: Receive, send: Send) -> None:
-    upload = await receive_upload(scope, receive)
-    try:
+    with await receive_upload(scope, receive) as upload:
         if upload.fields is None and upload.is_json():
             await send_pieces(send, await _price_json(scope, upload.content()), JSON)
         else:
             await send_pieces(send, *await _price_file(scope, upload))
-    finally:
-        upload.discard()
 
 
 async def _price_json(scope: Scope, text: json_slices.Text) -> list[bytes]:

@@ -58,7 +58,7 @@ class Jobs:
             )
 
     def submit(self, order: Order, tracked: bool = False) -> Job:
-        """Queue a training. Its upload is discarded in the end, whatever happens."""
+        """Queue a training. Its upload is closed in the end, whatever happens."""
         job = Job(order, tracked)
         try:
             with self._lock:
@@ -68,7 +68,7 @@ class Jobs:
                 self.records.write(job.status)
         except BaseException:
             self._unfinished.discard(job)
-            order.upload.discard()
+            order.upload.close()
             raise
         job.future = self._runner.submit(self._run, job, order)
         job.future.add_done_callback(lambda _: self._finish(job, order))
@@ -97,7 +97,7 @@ class Jobs:
         if not (self._trainer and self._trainer.is_alive()):
             self._trainer = Trainer(self._location)
         try:
-            self._trainer.send(order)
+            self._trainer.begin(order)
             outcome = self._follow(job, self._trainer)
         except BaseException:
             self._trainer.kill()
@@ -117,7 +117,7 @@ class Jobs:
                         self._check_wanted(job, deadline)
                         if job.tracked and not self.records.settle(job.status.id, SAVE):
                             raise CancelledJobError
-                        trainer.send(True)
+                        trainer.allow_saving()
                 case Trained() | HousefitError() as outcome:
                     return outcome
             if job.status.stage != SAVING:
@@ -133,7 +133,7 @@ class Jobs:
             )
 
     def _finish(self, job: Job, order: Order) -> None:
-        order.upload.discard()
+        order.upload.close()
         error = CancelledJobError() if job.future.cancelled() else job.future.exception()
         if error is None:
             status = job.status.changed(

@@ -10,10 +10,13 @@ import signal
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
-from typing import NamedTuple, cast
+from multiprocessing.reduction import recv_handle, send_handle
+from typing import NamedTuple
 
+from app.children import start_child
 from app.intake.uploads import Upload
 from app.operations.logs import configure_logs, log
 from app.training.saving import Trained, train_and_save
@@ -22,16 +25,6 @@ from core.model.trained import Model
 from core.options import Options
 from models_store.store import Store, open_store
 
-# Predictions come first. Niceness is set before the imports, so that their threads inherit it.
-START = "import os; os.nice(10); import app.training.trainer; app.training.trainer.serve_orders()"
-# BLAS threads spin while they wait for one another, which beside a busy worker is most of the time.
-ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
-# Fresh pages are a third of a large training's time, so glibc and Arrow are told to reuse theirs.
-REUSE_MEMORY = {
-    "MALLOC_MMAP_THRESHOLD_": str(32 * 1024**2),
-    "MALLOC_TRIM_THRESHOLD_": str(256 * 1024**2),
-    "MIMALLOC_PURGE_DELAY": "10000",  # Milliseconds.
-}
 SAVING = "saving"
 IDLE_SECONDS = 10  # For which a training's memory is kept for the next.
 
@@ -50,44 +43,46 @@ class Step(NamedTuple):
 
 
 class Trainer:
-    """A fresh interpreter, since `multiprocessing` would run the user's main script again."""
-
     def __init__(self, location: str) -> None:
         # The trainer inherits this thread's deafness to a stop sent to the whole process group:
         # the worker drains first, and then ends it.
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
         self._pipe, far_end = Pipe()
         with far_end:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", START, str(far_end.fileno()), location],
-                stdin=subprocess.PIPE,
-                pass_fds=[far_end.fileno()],
-                env=ONE_BLAS_THREAD
-                | REUSE_MEMORY
-                | os.environ
-                | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            )
+            pipe = far_end.fileno()
+            self._process = start_child(__name__, str(pipe), location, pass_fds=[pipe])
 
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def send(self, message: Order | bool) -> None:
-        try:
-            self._pipe.send(message)
-        except OSError:
-            raise self._died() from None
+    def begin(self, order: Order) -> None:
+        """An upload in a temporary file follows its order as a descriptor."""
+        source = order.upload.source
+        with self._noticing_death():
+            if isinstance(source, bytes):
+                self._pipe.send(order)
+            else:
+                self._pipe.send(order._replace(upload=order.upload._replace(source=b"")))
+                send_handle(self._pipe, source.fileno(), self._process.pid)
+
+    def allow_saving(self) -> None:
+        with self._noticing_death():
+            self._pipe.send(True)
 
     def receive(self, seconds: float) -> Step | Trained | HousefitError | None:
-        try:
-            if self._pipe.poll(seconds):
-                return cast(Step | Trained | HousefitError, self._pipe.recv())
-        except (OSError, EOFError):
-            raise self._died() from None
-        return None
+        with self._noticing_death():
+            return self._pipe.recv() if self._pipe.poll(seconds) else None
 
     def kill(self) -> None:
         with self._process, self._pipe:
             self._process.kill()
+
+    @contextmanager
+    def _noticing_death(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, EOFError):
+            raise self._died() from None
 
     def _died(self) -> StoreError:
         with suppress(subprocess.TimeoutExpired):  # Its pipe closes just before it exits.
@@ -99,14 +94,14 @@ class Trainer:
         return StoreError(f"The training process died (exit status {status}). {remedy}")
 
 
-def serve_orders() -> None:
+def main() -> None:
     """The trainer's whole life."""
     threading.Thread(target=_die_with_worker, daemon=True).start()
     configure_logs()
     pipe, store = Connection(int(sys.argv[1])), open_store(sys.argv[2])
     with suppress(EOFError, ConnectionError):
         while True:
-            pipe.send(_fulfil(pipe.recv(), store, pipe))
+            pipe.send(_fulfil(_receive_order(pipe), store, pipe))
             if not pipe.poll(IDLE_SECONDS):
                 _release_memory()
 
@@ -114,6 +109,13 @@ def serve_orders() -> None:
 def _die_with_worker() -> None:
     os.read(sys.stdin.fileno(), 1)  # Returns only once the worker's end has closed.
     os._exit(0)
+
+
+def _receive_order(pipe: Connection) -> Order:
+    order: Order = pipe.recv()
+    if order.upload.source:
+        return order
+    return order._replace(upload=order.upload._replace(source=os.fdopen(recv_handle(pipe), "rb")))
 
 
 def _fulfil(order: Order, store: Store, pipe: Connection) -> Trained | HousefitError:
@@ -128,7 +130,8 @@ def _fulfil(order: Order, store: Store, pipe: Connection) -> Trained | HousefitE
         return model
 
     try:
-        return train_and_save(store, order.name, fit, order.options, order.promote)
+        with order.upload:
+            return train_and_save(store, order.name, fit, order.options, order.promote)
     except HousefitError as error:
         return error
     except MemoryError:

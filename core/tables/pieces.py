@@ -18,7 +18,7 @@ from core.tables.formats.delimited import read_rows
 from core.tables.formats.dialect import Dialect, as_utf8, find_dialect
 from core.tables.formats.records import column_of
 from core.tables.media import PARQUET
-from core.tables.reading import is_delimited, parsing, read_table
+from core.tables.reading import is_delimited, parsing, read_file
 from core.tables.table import Table
 
 Piece = Callable[[], Table]
@@ -45,7 +45,7 @@ def _readers(path: Path, options: FileOptions, size: int) -> list[Piece]:
     if len(head) > size and b"\n" in head and b"\0" not in head and is_delimited(head):
         with parsing("CSV"):
             return list(_delimited_pieces(path, options.encoding or "utf-8", size))
-    return [partial(read_table, path, options)]
+    return [partial(read_file, path, options)]
 
 
 def _delimited_pieces(path: Path, encoding: str, size: int) -> Iterator[Piece]:

@@ -12,7 +12,8 @@ import pyarrow.csv
 from core import limits
 from core.errors import InputError
 from core.tables.cells import text_bytes
-from core.tables.formats.dialect import HEAD_BYTES, Content, Dialect
+from core.tables.content import Content
+from core.tables.formats.dialect import HEAD_BYTES, Dialect
 from core.tables.formats.layout import lay_out
 from core.tables.table import Table, check_size
 

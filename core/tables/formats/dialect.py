@@ -7,16 +7,15 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import islice, pairwise
-from mmap import mmap
 
 import numpy as np
 
 from core.errors import InputError, Problem
+from core.tables.content import Content
 from core.tables.formats.header import HEAD_ROWS, find_header
 from core.tables.media import CSV
 from core.tables.table import Form, check_size
 
-Content = bytes | mmap
 HEAD_BYTES = 1 << 20
 _SEPARATORS = "\t|;,"  # On a tie the earlier wins, since cells hold it less often.
 _DECLARED = re.compile(r'"?sep=([\t|;,:^~ ])"?[\t|;,]*\s*')

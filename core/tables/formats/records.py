@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from core.errors import InputError, Problem, TooLargeError
 from core.spelling.text import fold, text_of
+from core.tables.content import is_json_lines
 from core.tables.table import Table, check_size, unique_names
 
 _SHAPES = 'Send a list of objects, {"rows": [...]} or {"columns": {...}}.'
@@ -22,11 +23,10 @@ def read_json(text: bytes) -> Table:
     """One JSON document, or an object on each line."""
     values = text.count(b",") + text.count(b"{") + text.count(b"[")
     check_size(size=values * _BYTES_PER_VALUE)
-    is_lines = re.match(rb"\s*\{[^\n]*\}[ \r]*\n\s*\{", text)
     try:
         body = (
             [orjson.loads(line) for line in text.splitlines() if line.strip()]
-            if is_lines
+            if is_json_lines(text)
             else orjson.loads(text)
         )
     except orjson.JSONDecodeError as error:

@@ -3,11 +3,9 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
-from app.operations.scratch import sweep
 from app.training.records import SAVE, JobRecords, JobStatus
 from core.errors import ConflictError, NotFoundError
 from models_store.objects import Disk
@@ -162,16 +160,13 @@ def test_old_records_are_removed(tmp_path):
         records.read(old.id)
 
 
-def test_only_a_dead_process_has_its_uploads_swept():
-    spool = (
-        "from app.operations.scratch import own_folder as f;"
-        "(f() / 'x').touch(); print(f() / 'x'); input()"
-    )
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-u", "-c", spool], text=True, **pipes) as worker:
-        upload = Path(worker.stdout.readline().strip())
-        sweep()
-        assert upload.exists()
-        worker.kill()
-    sweep()
-    assert not upload.exists()
+def test_a_killed_server_leaves_no_upload_on_the_disk(tmp_path):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    body = b"area,price,notes\n" + b"50,100,%s\n" % (b"n" * 20_000) * 900
+    with running_server(tmp_path / "store", env={"TMPDIR": str(scratch)}) as server:
+        train(server.client, 1)
+        os.kill(*trainers(server), signal.SIGSTOP)
+        assert server.client.post("/train", content=body, headers=ASYNC).status_code == 202
+        server.kill()
+    assert not [path for path in scratch.rglob("*") if path.is_file()]

@@ -67,7 +67,7 @@ CASES = [
     (f"iterations={MAX_ITERATIONS + 1}", lambda: b"x,y\n1,2\n", 422, str(MAX_ITERATIONS)),
     ("", lambda: b'{"rows":' + b"[" * 10**5 + b"]" * 10**5 + b"}", 422, "recursion limit"),
 ]
-SLOW_CASES = [("", gzip_bomb, 413, "decompressed"), ("", workbook_bomb, 413, "unpacked")]
+SLOW_CASES = [("", gzip_bomb, 413, "unpacked"), ("", workbook_bomb, 413, "unpacked")]
 
 
 @pytest.mark.parametrize(("query", "body", "status", "cause"), CASES + SLOW_CASES * LONG)

@@ -27,6 +27,8 @@ AS_JSON = json.dumps({"rows": records(SALES), **OPTIONS}).encode()
         {"params": OPTIONS, "content": csv(SALES), "headers": CURL},
         {"params": OPTIONS, "content": iter([csv(SALES)[:99], csv(SALES)[99:]])},
         {"params": OPTIONS, "content": SALES.to_parquet()},
+        {"params": OPTIONS, "content": SALES.to_json(orient="records", lines=True)},
+        {"params": OPTIONS, "content": b"{6F9619FF-8B86} export\n" + csv(SALES)},
         {"data": OPTIONS | {"target": ""}, "files": {"file": ("a.csv", csv(SALES))}},
         {
             "content": gzip.compress(FORM.read()),

@@ -12,13 +12,13 @@ from core.columns.learning.describe import describe
 from core.options import Options
 from core.sales import Sales
 from core.tables.pieces import read_pieces, stack, thin
-from core.tables.reading import read_table
+from core.tables.reading import read_file, read_table
 from tests.core.forms import FORMS, as_csv, as_parquet, learn, random_sales, shown
 
 
 def check_pieces(path, encoding=None):
     options = Options(encoding=encoding)
-    description, whole, *_ = describe(read_table(path, options), options)
+    description, whole, *_ = describe(read_file(path, options), options)
     pieces = pickle.loads(pickle.dumps(read_pieces(path, options, size=2_000)))
     parts = [encode_sales(description, read(), positive_prices=True)[0] for read in pieces]
     assert max(map(len, parts)) < len(whole) / 4
