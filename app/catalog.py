@@ -15,7 +15,7 @@ from core.model.report import Record, Report, Rows, Scores
 from models_store.journal import DamagedStepError
 from models_store.manifest import DamagedVersionError, Headlines
 from models_store.registry import Loaded
-from models_store.store import Store
+from models_store.store import Store, no_such_model
 
 
 class ModelEntry(Record):
@@ -70,7 +70,7 @@ def list_models(store: Store, demo: Loaded | None = None) -> ModelList:
 def list_versions(store: Store, name: str, demo: Loaded | None = None) -> VersionList:
     live, numbers = _live(store, name, demo), store.versions(name)
     if live is None and not numbers:
-        raise NotFoundError(f"There is no model '{name}'. GET /models lists those there are.")
+        raise no_such_model(name)
     with ThreadPoolExecutor(8) as pool:  # In a bucket, each new one costs a round trip.
         entries = list(pool.map(partial(describe_version, store, name, live=live), numbers))
     if demo and live == demo.version:

@@ -2,11 +2,10 @@
 
 from typing import Annotated, cast
 
-from fastapi import Depends, Query, Request
+from fastapi import Depends, Request
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
-from app.settings import Settings
 from models_store.names import DEFAULT, NAME_PATTERN
 from models_store.registry import Loaded, Registry
 from models_store.store import Store
@@ -15,10 +14,7 @@ ModelName = Annotated[
     str, Field(pattern=NAME_PATTERN, description="The model's name: one per city, say.")
 ]
 VersionNumber = Annotated[int, Field(ge=0, le=999_999_999)]
-
-
-async def get_settings(request: Request) -> Settings:
-    return cast(Settings, request.app.state.settings)
+AskedVersion = Annotated[VersionNumber | None, Field(description="Default: the live one.")]
 
 
 async def get_store(request: Request) -> Store:
@@ -29,7 +25,6 @@ async def get_registry(request: Request) -> Registry:
     return cast(Registry, request.app.state.registry)
 
 
-SettingsDep = Annotated[Settings, Depends(get_settings)]
 StoreDep = Annotated[Store, Depends(get_store)]
 RegistryDep = Annotated[Registry, Depends(get_registry)]
 
@@ -40,9 +35,7 @@ async def load(registry: Registry, name: str, version: int | None = None) -> Loa
 
 
 async def get_loaded(
-    registry: RegistryDep,
-    model: ModelName = DEFAULT,
-    version: Annotated[VersionNumber | None, Query(description="Default: the live one.")] = None,
+    registry: RegistryDep, model: ModelName = DEFAULT, version: AskedVersion = None
 ) -> Loaded:
     return await load(registry, model, version)
 

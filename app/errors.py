@@ -6,7 +6,6 @@ from typing import Any
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -31,55 +30,6 @@ STATUSES: dict[type[Exception], int] = {
     BusyError: 429,
     StoreError: 503,
 }
-
-
-class Refusal(BaseModel):
-    """Why the request was refused, and what to do next."""
-
-    detail: str
-
-
-class Fault(BaseModel):
-    loc: list[int | str] = Field(
-        description="Where: body, query or path; the row from 0; the field."
-    )
-    msg: str = Field(description="The cause and the remedy.")
-    type: str
-
-
-class InvalidInput(BaseModel):
-    """The first faults found in the input."""
-
-    detail: list[Fault]
-
-
-class InferenceError(BaseModel):
-    """A refusal under /v2."""
-
-    error: str
-
-
-MEANINGS = {
-    401: "A key is needed, or the key is wrong.",
-    403: "This key, origin or host may not do that.",
-    404: "No such model, version or job.",
-    409: "Not possible in the present state.",
-    413: "Past a stated limit.",
-    422: "The sales, houses or options are wrong.",
-    429: "The training queue is full. Try again after `Retry-After` seconds.",
-    503: "The store failed, or the version is damaged.",
-}
-
-
-def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    """The `responses` that describe these statuses in OpenAPI."""
-    return {
-        status: {
-            "model": InvalidInput if status == 422 else Refusal,
-            "description": MEANINGS[status],
-        }
-        for status in statuses
-    }
 
 
 def problems_of(errors: Iterable[Mapping[str, Any]]) -> list[Problem]:

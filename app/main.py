@@ -6,9 +6,9 @@ from fastapi import Depends, FastAPI
 from fastapi.middleware.asyncexitstack import AsyncExitStackMiddleware
 from starlette.types import ASGIApp
 
-from app.errors import ErrorHandler, refusals
+from app.errors import ErrorHandler
 from app.intake.parameters import refuse_undeclared
-from app.operations.wiring import equip, lifespan
+from app.openapi.refusals import refusals
 from app.routes import (
     columns,
     docs,
@@ -23,6 +23,7 @@ from app.routes import (
     versions,
 )
 from app.routes.predict import PredictRoute
+from app.server.wiring import equip, lifespan
 from app.settings import Settings
 
 WITH_OPTIONS = (train, columns, evaluate, metrics, versions, jobs, plots, inference)
@@ -56,7 +57,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         # FastAPI's own telemetry would record validation failures, and so house data.
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    app.state.settings = settings
     equip(app, settings)
     for routes in (*WITH_OPTIONS, health, docs, page):
         checks = [Depends(refuse_undeclared)] if routes in WITH_OPTIONS else []

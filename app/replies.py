@@ -1,28 +1,20 @@
-"""Which format a client wants, and sending a reply without copying it whole."""
+"""A reply of any size, written and sent in pieces, so that it is never copied whole."""
 
 import asyncio
-import re
 from collections.abc import Sequence
+from typing import Any
 
+import orjson
+from numpy.typing import NDArray
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from core.tables.media import FILE_TYPES, JSON
+from core.errors import TooLargeError
+from core.limits import MAX_BYTES
 
 ONE_WRITE = 1024**2  # Bytes.
-QUALITY = re.compile(r";\s*q=([01](?:\.[0-9]*)?)")
 
 Headers = Sequence[tuple[bytes, bytes]]
-
-
-def preferred(accept: bytes) -> str | None:
-    """The format that an Accept header ranks highest; None if any will do."""
-    ranks = {}
-    for entry in accept.decode("latin-1").lower().split(","):
-        media_type, quality = entry.partition(";")[0].strip(), QUALITY.search(entry)
-        if media_type in (JSON, *FILE_TYPES):
-            ranks[media_type] = float(quality[1]) if quality else 1.0
-    return max((each for each in ranks if ranks[each]), key=ranks.__getitem__, default=None)
 
 
 async def send_pieces(
@@ -51,3 +43,36 @@ class PiecesResponse(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await send_pieces(send, self._pieces, self._media_type, self._more_headers)
+
+
+class SlicedList:
+    """A long list, written as it grows."""
+
+    def __init__(self) -> None:
+        self.pieces: list[bytes] = []
+        self._size = 0
+
+    def extend(self, items: list[Any] | NDArray[Any]) -> None:
+        if len(items):
+            text = orjson.dumps(items, option=orjson.OPT_SERIALIZE_NUMPY)
+            self.pieces += [b",", text[1:-1]]
+            self._size += len(text)
+        if self._size > MAX_BYTES:
+            raise TooLargeError(
+                f"The reply would be over {MAX_BYTES // 1024**2:,} MB. Send the houses in parts."
+            )
+
+
+def json_pieces(value: object) -> list[bytes]:
+    """Pieces that make up the JSON of `value`, which may hold a SlicedList anywhere."""
+    lists: list[SlicedList] = []
+
+    def hold_place(sliced: SlicedList) -> orjson.Fragment:
+        lists.append(sliced)
+        return orjson.Fragment(b"[\0]")  # JSON never holds a bare NUL.
+
+    first, *others = orjson.dumps(value, default=hold_place).split(b"\0")
+    pieces = [first]
+    for sliced, after in zip(lists, others, strict=True):
+        pieces += [*sliced.pieces[1:], after]
+    return pieces

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from core.demo import demo_model
 from core.errors import NotFoundError, StoreError
@@ -26,6 +27,11 @@ class Loaded:
     name: str
     version: int
     model: Model
+
+    @cached_property
+    def named(self) -> dict[str, Any]:
+        """As a reply says which version answered."""
+        return {"model": self.name, "version": self.version}
 
 
 @dataclass

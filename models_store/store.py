@@ -85,7 +85,7 @@ class Store:
     def roll_back(self, name: str) -> int:
         """Make the previously live version live again, and return it."""
         if not self.versions(name):
-            raise NotFoundError(f"There is no model '{name}'. GET /models lists those there are.")
+            raise no_such_model(name)
 
         def decide(number: int) -> Step:
             earlier = self._before(name, self._settled(name, number))
@@ -165,6 +165,10 @@ class Store:
         self.objects.put_if_absent(_key(name, version, "deleted"), b"")
         self.objects.delete(_key(name, version, "json"))
         self.objects.delete(_key(name, version, "joblib"))
+
+
+def no_such_model(name: str) -> NotFoundError:
+    return NotFoundError(f"There is no model '{name}'. GET /models lists those there are.")
 
 
 def _folder(name: str) -> str:

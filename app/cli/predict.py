@@ -104,7 +104,7 @@ def _price_many(
         rows = price_files(loaded.model, paths, Path(out), options, cluster)
     print(f"Wrote {rows:,} rows.", file=sys.stderr)
     if as_json:
-        show_json({"model": loaded.name, "version": loaded.version, "rows": rows})
+        show_json(loaded.named | {"rows": rows})
 
 
 def _media_type(out: str, as_json: bool) -> str | None:
@@ -117,12 +117,10 @@ def _media_type(out: str, as_json: bool) -> str | None:
 
 
 def _as_json(prices: "Prices", loaded: "Loaded") -> bytes:
-    import orjson
+    from app.pricing.predictions import as_rows
+    from app.replies import json_pieces
 
-    from app.pricing.predictions import predictions
-
-    named = {"model": loaded.name, "version": loaded.version}
-    return orjson.dumps({"predictions": predictions(prices), **named}) + b"\n"
+    return b"".join(json_pieces(as_rows([prices]) | loaded.named)) + b"\n"
 
 
 def _show(table: "Table", prices: "Prices") -> None:

@@ -24,7 +24,7 @@ def serve(
     Each flag falls back on its setting: --store on HOUSEFIT_STORE, and so on.
     """
     flags = dict(locals())
-    from app.operations import serving
+    from app.server import serving
     from app.settings import Settings
 
     serving.serve(options_of(Settings, flags))

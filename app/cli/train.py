@@ -116,7 +116,7 @@ def evaluate(
         table = read_one(file, FileOptions(encoding=encoding, decimal=decimal, day_first=day_first))
         scores = evaluation.evaluate(loaded.model, table)
     if as_json:
-        show_json({"model": model, "version": loaded.version} | scores.model_dump())
+        show_json(loaded.named | scores.model_dump())
         return
     thirds = dict(zip(("Cheapest third", "Middle", "Dearest third"), scores.bands, strict=False))
     say(f"Version {loaded.version} of '{model}'.", *wording.rows_left_out(scores.left_out), "")

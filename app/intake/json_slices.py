@@ -1,4 +1,4 @@
-"""JSON of any size, read and written a slice at a time.
+"""JSON of any size, read a slice at a time.
 
 A parser holds the interpreter's lock until it is done, which stalls every other request, and
 makes objects ten times the size of the text. So a large document is first cut at its commas.
@@ -8,7 +8,6 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from itertools import chain, pairwise
-from mmap import mmap
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,8 @@ from numpy.typing import NDArray
 from pydantic_core import from_json
 
 from core.errors import InputError, Problem, TooLargeError
-from core.limits import MAX_BYTES, MAX_COLUMNS
+from core.limits import MAX_COLUMNS
+from core.tables.content import Content
 
 SLICE = 256 * 1024  # Bytes scanned or parsed at once: about a millisecond's work.
 MAX_DEPTH = 4  # Of a value larger than a slice. The parser refuses any nested over 1,024 deep.
@@ -26,7 +26,7 @@ MEMBER = re.compile(rb'\s*("(?:[^"\\]|\\.){0,1000}+")\s*:')
 IS_MARK = bytes(byte in b'"[]{},' for byte in range(256))  # A table for bytes.translate.
 DEEPENS = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)])
 
-Text = bytes | memoryview | mmap
+Text = Content | memoryview
 
 
 def load(text: Text) -> Any:
@@ -126,36 +126,3 @@ def _commas(text: memoryview) -> Iterator[NDArray[np.intp]]:
 def _malformed(cause: str) -> InputError:
     advice = "Correct it or, if it is a CSV file, send `Content-Type: text/csv`."
     return InputError(Problem(f"The body is not valid JSON: {cause}. {advice}", (), "json_invalid"))
-
-
-class SlicedList:
-    """A long list, written as it grows."""
-
-    def __init__(self) -> None:
-        self.pieces: list[bytes] = []
-        self._size = 0
-
-    def extend(self, items: list[Any] | NDArray[Any]) -> None:
-        if len(items):
-            text = orjson.dumps(items, option=orjson.OPT_SERIALIZE_NUMPY)
-            self.pieces += [b",", text[1:-1]]
-            self._size += len(text)
-        if self._size > MAX_BYTES:
-            raise TooLargeError(
-                f"The reply would be over {MAX_BYTES // 1024**2:,} MB. Send the houses in parts."
-            )
-
-
-def dump(value: object) -> list[bytes]:
-    """Pieces that make up the JSON of `value`, which may hold a SlicedList anywhere."""
-    lists: list[SlicedList] = []
-
-    def hold_place(sliced: SlicedList) -> orjson.Fragment:
-        lists.append(sliced)
-        return orjson.Fragment(b"[\0]")  # JSON never holds a bare NUL.
-
-    first, *others = orjson.dumps(value, default=hold_place).split(b"\0")
-    pieces = [first]
-    for sliced, after in zip(lists, others, strict=True):
-        pieces += [*sliced.pieces[1:], after]
-    return pieces

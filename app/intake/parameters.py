@@ -1,28 +1,32 @@
 """Options from the query, a form and a JSON body, read by one schema. None is ever ignored."""
 
+import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import cache
 from typing import Any, TypeVar
 
 from fastapi import Request
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
-from app.dependencies import ModelName, VersionNumber
+from app.dependencies import AskedVersion, ModelName
 from app.errors import problems_of
 from core.errors import InputError, Problem
 from core.limits import MAX_PROBLEMS
 from core.options import FileOptions
+from core.tables.media import FILE_TYPES, JSON
 from models_store.names import DEFAULT
 
 Schema = TypeVar("Schema", bound=BaseModel)
+
+QUALITY = re.compile(r";\s*q=([01](?:\.[0-9]*)?)")
 
 
 class VersionOptions(FileOptions):
     """Which version is to be used on the body."""
 
     model: ModelName = DEFAULT
-    version: VersionNumber | None = Field(None, description="Default: the live one.")
+    version: AskedVersion = None
 
 
 def nearest(name: str, known: Mapping[str, str]) -> str:
@@ -98,3 +102,13 @@ def _validated(schema: type[Schema], given: Mapping[str, Any]) -> Schema:
         return schema.model_validate(given)
     except ValidationError as error:
         raise InputError(*problems_of(error.errors(include_input=False))) from None
+
+
+def preferred_format(accept: bytes) -> str | None:
+    """The format that an Accept header ranks highest; None if any will do."""
+    ranks = {}
+    for entry in accept.decode("latin-1").lower().split(","):
+        media_type, quality = entry.partition(";")[0].strip(), QUALITY.search(entry)
+        if media_type in (JSON, *FILE_TYPES):
+            ranks[media_type] = float(quality[1]) if quality else 1.0
+    return max((each for each in ranks if ranks[each]), key=ranks.__getitem__, default=None)

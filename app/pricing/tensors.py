@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, NonNegativeInt, SkipValidation, Validatio
 
 from app.errors import problems_of
 from app.intake import json_slices
+from app.replies import SlicedList
 from core.errors import InputError, Problem
 from core.limits import MAX_COLUMNS
 from core.sales import Floats
@@ -158,7 +159,7 @@ def write_output(
     if binary:
         output["parameters"] = {"binary_data_size": 8 * rows}
         return output, [part.astype("<f8").tobytes() for part in parts]
-    output["data"] = json_slices.SlicedList()
+    output["data"] = SlicedList()
     for part in parts:
         output["data"].extend(part)
     return output, []

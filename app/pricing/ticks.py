@@ -10,9 +10,10 @@ from threading import get_ident
 
 import orjson
 
-from app.operations.monitoring import Monitor
+from app.monitoring.monitor import Monitor
 from app.pricing.houses import Batch, stacked
-from app.pricing.predictions import PredictOptions, Pricer, predictions
+from app.pricing.predictions import predictions
+from app.pricing.pricer import PredictOptions, Pricer
 from core.errors import InputError
 from models_store.registry import Loaded
 
@@ -26,7 +27,7 @@ class Tick:
         self.replies: list[bytes] = []
 
     def price(self) -> None:
-        prices, named = self.pricer.price(Batch(stacked(self.houses), {})), self.pricer.named
+        prices, named = self.pricer.price(Batch(stacked(self.houses), {})), self.pricer.loaded.named
         self.problems, Tick.last_size = prices.problems, len(self.houses)
         self.replies = [orjson.dumps(each | named) for each in predictions(prices)]
 

@@ -4,9 +4,9 @@ from fastapi import APIRouter, Request
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
-from app.errors import refusals
 from app.intake.submissions import SALES_BODY, TrainOptions, receive_sales
 from app.intake.uploads import Upload
+from app.openapi.refusals import refusals
 from core.errors import InputError
 from core.model.report import FeatureDetail, Ignored, Record, Rows
 

@@ -4,11 +4,11 @@ from fastapi import APIRouter, Request
 from starlette.concurrency import run_in_threadpool
 
 from app.dependencies import RegistryDep, load
-from app.errors import refusals
 from app.intake.parameters import VersionOptions
 from app.intake.submissions import receive_sales
 from app.intake.uploads import Upload
 from app.openapi.bodies import reading_its_own
+from app.openapi.refusals import refusals
 from app.pricing.predictions import Named
 from core.model.report import Evaluation
 from models_store.registry import Loaded
@@ -39,4 +39,4 @@ def _evaluate(loaded: Loaded, upload: Upload, options: VersionOptions) -> Evalua
     )
 
     scores = evaluate(loaded.model, upload.table(options))
-    return Evaluated(model=loaded.name, version=loaded.version, **dict(scores))
+    return Evaluated(**loaded.named, **dict(scores))

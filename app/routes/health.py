@@ -7,8 +7,8 @@ from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
 from app.dependencies import RegistryDep
-from app.errors import refusals
-from app.operations.logs import log
+from app.monitoring.logs import log
+from app.openapi.refusals import refusals
 from core.errors import StoreError
 
 router = APIRouter(tags=["Monitoring"])

@@ -4,7 +4,7 @@ from typing import Annotated, cast
 
 from fastapi import APIRouter, Depends, Request
 
-from app.errors import refusals
+from app.openapi.refusals import refusals
 from app.training.jobs import Jobs
 from app.training.records import JobStatus
 

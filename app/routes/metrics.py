@@ -1,15 +1,15 @@
 """How well a model fits and how far requests have drifted, as JSON or for Prometheus."""
 
 import re
-from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
-from app.dependencies import ModelName, RegistryDep, VersionNumber
-from app.errors import refusals
+from app.dependencies import AskedVersion, ModelName, RegistryDep
+from app.openapi.refusals import refusals
 from core.estimator import Kind
 from core.model.report import Baseline, Fit, Metrics
+from models_store.names import DEFAULT
 
 router = APIRouter(tags=["Monitoring"])
 
@@ -42,20 +42,18 @@ class ModelMetrics(Metrics):
 def read_metrics(
     request: Request,
     registry: RegistryDep,
-    model: ModelName = "default",
-    version: Annotated[VersionNumber | None, Query(description="Default: the live one.")] = None,
+    model: ModelName = DEFAULT,
+    version: AskedVersion = None,
 ) -> ModelMetrics | Response:
     """A version's fit, scores and drift. A Prometheus scraper gets the whole service's metrics."""
     accept, state = request.headers.get("accept", "").lower(), request.app.state
     if SCRAPER.search(accept) or ("text/plain" in accept and "json" not in accept):
-        from app.operations.exporter import (
-            Exporter,  # Loaded by the first scrape, to keep start-up short.
-        )
+        from app.monitoring.exporter import Exporter  # Loaded late, to keep start-up short.
 
         content, media_type = Exporter(state.store, registry, state.monitor).scrape(accept)
         return Response(content, media_type=media_type)
     loaded = registry.get(model, version)
     report = loaded.model.report
-    drift, houses = state.monitor.total().drift(loaded)
+    drift, houses = state.monitor.total().recent.drift(loaded)
     facts = dict(report) | dict(report.metrics) | {"drift": drift, "drift_houses": houses}
-    return ModelMetrics(model=loaded.name, version=loaded.version, **facts)
+    return ModelMetrics(**loaded.named, **facts)

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 from fastapi import APIRouter, Response
 
 from app.dependencies import LoadedDep
-from app.errors import refusals
+from app.openapi.refusals import refusals
 from app.plots.gallery import Format, Gallery, PlotName, draw_gallery
 from core.errors import NotFoundError
 from models_store.registry import Loaded

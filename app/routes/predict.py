@@ -15,14 +15,15 @@ from starlette.routing import Match
 from starlette.types import Receive, Scope, Send
 
 from app.dependencies import load
-from app.errors import refusals
 from app.intake import json_slices
-from app.intake.parameters import read_options
+from app.intake.parameters import preferred_format, read_options
 from app.intake.uploads import Upload, receive_upload
 from app.openapi.bodies import FILE, reading_its_own
-from app.pricing.predictions import PredictOptions, PricedColumns, PricedHouse, PricedRows, Pricer
+from app.openapi.refusals import refusals
+from app.pricing.predictions import PricedColumns, PricedHouse, PricedRows, as_columns, as_rows
+from app.pricing.pricer import PredictOptions, Pricer
 from app.pricing.ticks import price_with_others
-from app.replies import Headers, preferred, send_pieces
+from app.replies import Headers, json_pieces, send_pieces
 from core.tables.media import FILE_TYPES, JSON
 
 
@@ -60,16 +61,19 @@ def _form_of(sent: object) -> str | None:
 
 def _price_many(pricer: Pricer, houses: Any) -> list[bytes]:
     if isinstance(houses, dict):
-        return json_slices.dump(pricer.as_columns(pricer.price_all(pricer.schema.columns(houses))))
-    return json_slices.dump(pricer.as_rows(pricer.price_all(pricer.schema.rows(houses))))
+        reply = as_columns(pricer.price_all(pricer.schema.columns(houses)), pricer.options)
+    else:
+        reply = as_rows(pricer.price_all(pricer.schema.rows(houses)))
+    return json_pieces(reply | pricer.loaded.named)
 
 
 async def _price_file(scope: Scope, upload: Upload) -> tuple[list[bytes], str, Headers]:
-    wanted = preferred(dict(scope["headers"]).get(b"accept", b""))
+    wanted = preferred_format(dict(scope["headers"]).get(b"accept", b""))
     pricer = await _pricer(scope, upload.fields or (), {})
     pieces, media_type = await run_in_threadpool(_price_table, pricer, upload, wanted)
     named = [
-        (f"housefit-{key}".encode(), str(value).encode()) for key, value in pricer.named.items()
+        (f"housefit-{key}".encode(), str(value).encode())
+        for key, value in pricer.loaded.named.items()
     ]
     return pieces, media_type, named
 
@@ -84,7 +88,7 @@ def _price_table(pricer: Pricer, upload: Upload, wanted: str | None) -> tuple[li
     prices = price_table(pricer.loaded.model, table, pricer.options)
     pricer.observe(prices)
     if wanted == JSON:
-        return json_slices.dump(pricer.as_rows([prices])), JSON
+        return json_pieces(as_rows([prices]) | pricer.loaded.named), JSON
     body, media_type = write_prices(table, prices, pricer.options, wanted)
     return [body], media_type
 

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Header, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from app.errors import refusals
 from app.intake.submissions import SALES_BODY, TrainOptions, receive_sales
+from app.openapi.refusals import refusals
 from app.routes.jobs import JobsDep
 from app.training.records import JobStatus
 from app.training.saving import Trained

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from app import catalog
 from app.dependencies import ModelName, RegistryDep, StoreDep, VersionNumber
-from app.errors import refusals
+from app.openapi.refusals import refusals
 from models_store.names import DEFAULT
 
 router = APIRouter(prefix="/models", tags=["Versions"], responses=refusals(503))

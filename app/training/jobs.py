@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 
-from app.operations.logs import log
+from app.monitoring.logs import log
 from app.settings import Settings
 from app.training.records import SAVE, JobRecords, JobStatus
 from app.training.saving import Trained

@@ -12,7 +12,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from app.operations.scratch import is_abandoned, own_folder
+from app.scratch import is_abandoned, own_folder
 from app.training.saving import Trained
 from core.errors import ConflictError, NotFoundError, StoreError
 from core.model.report import Record

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from app.children import start_child
 from app.intake.uploads import Upload
-from app.operations.logs import configure_logs, log
+from app.monitoring.logs import configure_logs, log
 from app.training.saving import Trained, train_and_save
 from core.errors import HousefitError, StoreError, TooLargeError
 from core.model.trained import Model

@@ -1,6 +1,5 @@
 import json
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -41,11 +40,3 @@ def test_a_document_with_a_character_dropped_is_refused_exactly_when_json_refuse
                 loaded_in_small_slices(damaged)
         else:
             assert loaded_in_small_slices(damaged) == expected
-
-
-def test_lists_written_in_slices_make_one_document():
-    numbers, empty = json_slices.SlicedList(), json_slices.SlicedList()
-    for part in (np.array([1.5, np.nan]), [], ["\0"]):
-        numbers.extend(part)
-    text = b"".join(json_slices.dump({"\0": {"a": numbers}, "b": [empty]}))
-    assert json.loads(text) == {"\0": {"a": [1.5, None, "\0"]}, "b": [[]]}

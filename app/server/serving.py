@@ -4,8 +4,8 @@ import os
 
 import uvicorn
 
-from app.operations.access import is_loopback
-from app.operations.logs import JsonFormatter
+from app.monitoring.logs import JsonFormatter
+from app.server.access import is_loopback
 from app.settings import Settings
 from core.errors import InputError
 from models_store.store import open_store
@@ -38,7 +38,7 @@ def serve(settings: Settings) -> None:
         access_log=False,  # The guard logs.
         proxy_headers=False,
         server_header=False,
-        http="app.operations.protocol:OneWriteProtocol",
+        http="app.server.protocol:OneWriteProtocol",
         ws="none",
         # Longer than a load balancer's usual 60 s, or it may reuse a connection as we close it.
         timeout_keep_alive=75,

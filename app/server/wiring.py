@@ -8,9 +8,9 @@ from fastapi import FastAPI
 from starlette.concurrency import run_in_threadpool
 from threadpoolctl import threadpool_limits
 
-from app.operations.guard import Guard
-from app.operations.logs import configure_logs
-from app.operations.monitoring import Monitor
+from app.monitoring.logs import configure_logs
+from app.monitoring.monitor import Monitor
+from app.server.guard import Guard
 from app.settings import Settings
 from app.training.jobs import Jobs
 from models_store.registry import Registry

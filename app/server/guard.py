@@ -13,9 +13,9 @@ from time import perf_counter
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.errors import refuse
-from app.operations.access import Access, Denial, Headers
-from app.operations.logs import log
-from app.operations.monitoring import Monitor
+from app.monitoring.logs import log
+from app.monitoring.monitor import Monitor
+from app.server.access import Access, Denial, Headers
 from app.settings import Settings
 
 OPEN = re.compile(r"/|/(health|ready|access|openapi\.json|docs)|/(docs|page|v2/health)/.*")

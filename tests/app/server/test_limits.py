@@ -14,7 +14,7 @@ from tests.servers import running_server
 from tests.traffic import HOUSE, LONG, per_m2_of, train
 
 CAPPED = """
-import resource, app.operations.serving as s
+import resource, app.server.serving as s
 resource.setrlimit(resource.RLIMIT_DATA, (1024**3, 1024**3))
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 s.serve(s.Settings())

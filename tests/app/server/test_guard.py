@@ -8,8 +8,8 @@ import httpx
 import pytest
 
 from app.main import create_app
-from app.operations import serving
-from app.operations.logs import JsonFormatter, log
+from app.monitoring.logs import JsonFormatter, log
+from app.server import serving
 from app.settings import Settings
 from core.errors import InputError
 from tests.servers import running_server

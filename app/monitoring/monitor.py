@@ -8,7 +8,6 @@ import multiprocessing
 import os
 import pickle
 import threading
-import time
 from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -20,46 +19,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.operations.scratch import join_folder
+from app.monitoring.recent import Recent
+from app.scratch import join_folder
 from core.errors import StoreError
-from core.model.drift import Counts
 from core.sales import Floats
 from models_store.registry import Loaded
 
 FLUSH_SECONDS = 0.25
 LATENCY_BOUNDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)  # Seconds.
-RECENT_HOUSES = 5_000  # That drift is measured on.
 SAMPLE = 1_000  # Houses binned of one batch, and batches in one flush.
-SLICE = 250  # Houses that leave the recent ones together.
-
-Version = tuple[str, int, str]  # With the sales' fingerprint, as an emptied store reuses numbers.
-
-
-class Slice(NamedTuple):
-    """Houses priced at about one time."""
-
-    at: float
-    houses: int
-    counts: Counts
 
 
 class Tally(NamedTuple):
     # By route and status: the requests within each latency bound and beyond, then their seconds.
     requests: dict[tuple[str, int], list[float]]
     trainings: Counter[str]
-    recent: dict[Version, list[Slice]]
-
-    def drift(self, loaded: Loaded) -> tuple[dict[str, float | None], int]:
-        """Each feature's drift, and the number of houses behind it."""
-        slices = _latest(self.recent.get(_version(loaded), []))
-        profile = loaded.model.profile
-        counts = sum((each.counts for each in slices), np.zeros_like(profile.expected))
-        return profile.drift(counts), sum(each.houses for each in slices)
+    recent: Recent
 
 
 class Monitor:
     def __init__(self, max_versions: int) -> None:
-        self._tally = Tally({}, Counter(), {})
+        self._tally = Tally({}, Counter(), Recent({}))
         self._max_versions = max_versions
         self._priced: deque[tuple[Loaded, Floats]] = deque(maxlen=SAMPLE)
         self._has_news = False
@@ -88,13 +68,12 @@ class Monitor:
 
     def total(self) -> Tally:
         """The sum over workers. Each is read as last written, so that no counter ever falls."""
-        total = Tally({}, Counter(), {})
+        total = Tally({}, Counter(), Recent({}))
         for part in (self._flush(), *self._of_siblings()):
             for key, row in part.requests.items():
                 total.requests[key] = np.add(total.requests.get(key, 0), row).tolist()
             total.trainings.update(part.trainings)
-            for version, slices in part.recent.items():
-                total.recent.setdefault(version, []).extend(slices)
+            total.recent.join(part.recent)
         return total
 
     def close(self) -> None:
@@ -127,43 +106,14 @@ class Monitor:
     def _flush(self) -> Tally:
         with self._lock:
             self._has_news = False
-            self._bin_houses()
+            priced = [self._priced.popleft() for _ in range(len(self._priced))]
+            self._tally.recent.add(priced, self._max_versions)
             requests = {key: row.copy() for key, row in self._tally.requests.copy().items()}
-            tally = Tally(requests, self._tally.trainings.copy(), self._tally.recent.copy())
+            tally = Tally(
+                requests, self._tally.trainings.copy(), Recent(self._tally.recent.slices.copy())
+            )
             with suppress(OSError, StoreError):  # A full disk must not stop the counting.
                 if self._file:
                     self._file.with_suffix(".draft").write_bytes(pickle.dumps(tally))
                     self._file.with_suffix(".draft").replace(self._file)
             return tally
-
-    def _bin_houses(self) -> None:
-        batches: dict[Loaded, list[Floats]] = {}
-        sizes: Counter[Loaded] = Counter()
-        for loaded, houses in [self._priced.popleft() for _ in range(len(self._priced))][::-1]:
-            if sizes[loaded] < RECENT_HOUSES:
-                batches.setdefault(loaded, []).append(houses)
-                sizes[loaded] += houses.shape[1]
-        recent = self._tally.recent
-        for loaded, parts in batches.items():
-            counts = loaded.model.profile.count(np.concatenate(parts, axis=1))
-            new, older = Slice(time.time(), sizes[loaded], counts), recent.pop(_version(loaded), [])
-            if older and older[0].houses < SLICE:
-                new = Slice(new.at, new.houses + older[0].houses, counts + older[0].counts)
-                older = older[1:]
-            recent[_version(loaded)] = _latest([new, *older])
-        while len(recent) > self._max_versions:
-            del recent[next(iter(recent))]
-
-
-def _version(loaded: Loaded) -> Version:
-    return loaded.name, loaded.version, loaded.model.report.fingerprint
-
-
-def _latest(slices: list[Slice]) -> list[Slice]:
-    """The newest slices, newest first, up to the one that makes them RECENT_HOUSES."""
-    kept, houses = [], 0
-    for each in sorted(slices, key=lambda each: -each.at):
-        if houses < RECENT_HOUSES:
-            kept.append(each)
-            houses += each.houses
-    return kept

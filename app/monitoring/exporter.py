@@ -8,7 +8,7 @@ from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.exposition import choose_encoder
 
-from app.operations.monitoring import LATENCY_BOUNDS, Monitor, Tally
+from app.monitoring.monitor import LATENCY_BOUNDS, Monitor, Tally
 from core.errors import NotFoundError, StoreError
 from core.model.report import Metrics
 from models_store.journal import DamagedStepError
@@ -41,7 +41,7 @@ class Exporter:
         yield from _traffic(tally)
         yield GaugeMetricFamily("housefit_store_up", "Whether the store can be read.", is_up)
         yield from _versions(live)
-        watched = sorted({name for name, *_ in tally.recent} & live.keys())
+        watched = sorted(tally.recent.models() & live.keys())
         yield _drift(tally, watched, self._registry.get if is_up else self._registry.ready)
 
     def _read_live(self) -> Live:
@@ -79,7 +79,7 @@ def _drift(tally: Tally, names: list[str], look_up: Callable[[str], Loaded | Non
     )
     for name in names:
         with suppress(StoreError, NotFoundError):
-            found = tally.drift(loaded)[0] if (loaded := look_up(name)) else {}
+            found = tally.recent.drift(loaded)[0] if (loaded := look_up(name)) else {}
             known = [(index, feature) for feature, index in found.items() if index is not None]
             for index, feature in sorted(known)[-MAX_FEATURES:]:
                 drift.add_metric([name, feature], index)

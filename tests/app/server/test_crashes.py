@@ -48,7 +48,7 @@ def test_kills_lose_no_acknowledged_version_and_show_no_partial_one(tmp_path):
 def test_a_full_disk_is_a_clear_error_and_loses_nothing(tmp_path):
     """No file may grow past 32 KB, which a small version fits in and a large one does not."""
     limited = (
-        "import resource as r, app.operations.serving as s;"
+        "import resource as r, app.server.serving as s;"
         "r.setrlimit(r.RLIMIT_FSIZE, (32768, 32768));"
         "s.serve(s.Settings())"
     )

@@ -1,0 +1,1 @@
+"""What the service says of itself: logs, counters and drift."""

@@ -1,1 +1,0 @@
-"""Running unattended: the server, its guard, logs and counters."""

@@ -1,0 +1,1 @@
+"""Running the application: uvicorn, its start and stop, and the guard before every route."""
