@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.app.town import csv, town_sales
+from tests.sales import as_csv, town_sales
 from tests.servers import running_server
 
 
@@ -11,7 +11,9 @@ from tests.servers import running_server
 def town_server(tmp_path_factory):
     """A server with the demo and the model `town`. Tests train under names of their own."""
     with running_server(tmp_path_factory.mktemp("store"), demo=True) as server:
-        reply = server.client.post("/train?model=town&features=linear", content=csv(town_sales()))
+        reply = server.client.post(
+            "/train?model=town&features=linear", content=as_csv(town_sales())
+        )
         assert reply.status_code == 201, reply.text
         yield server
 

@@ -7,7 +7,7 @@ import pytest
 
 from app.main import create_app
 from app.settings import Settings
-from tests.app.town import HOUSE, csv, town_sales
+from tests.sales import HOUSE, as_csv, town_sales
 
 PRICE_ONE_HOUSE = f"""
 import sys
@@ -32,7 +32,7 @@ def trained_with_no_lifespan(tmp_path_factory):
     async def train():
         transport = httpx.ASGITransport(app)
         async with httpx.AsyncClient(transport=transport, base_url="http://test") as client:
-            return await client.post("/train?model=town", content=csv(town_sales()))
+            return await client.post("/train?model=town", content=as_csv(town_sales()))
 
     assert asyncio.run(train()).status_code == 201
     app.state.jobs.close()

@@ -7,11 +7,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 from core.demo import demo_rows
-from tests.app.town import csv, town_sales
+from tests.sales import as_csv, town_sales
 from tests.servers import running_server
 
 SCRIPTS = Path(__file__).with_name("clients")
@@ -56,7 +55,7 @@ def test_a_generated_client_trains_and_predicts(town_server, client_programs, tm
 def test_schemathesis_finds_no_500_and_no_reply_outside_the_schema(client_programs, tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance"
     with running_server(tmp_path / "store") as server:
-        server.client.post("/train", content=csv(town_sales()))
+        server.client.post("/train", content=as_csv(town_sales()))
         run(
             client_programs / "schemathesis",
             "run",
@@ -77,7 +76,7 @@ def test_the_curl_examples_in_the_docs_succeed(tmp_path, page):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     examples = [block for block in blocks if re.search("^curl ", block, re.MULTILINE)]
     assert examples
-    (tmp_path / "sales.csv").write_bytes(csv(pd.DataFrame(demo_rows(200))))
+    (tmp_path / "sales.csv").write_bytes(as_csv(demo_rows(200)))
     with running_server(tmp_path / "store", demo=True) as server:
         script = 'curl() { command curl --fail-with-body -sS "$@"; }\n' + "".join(examples)
         script = re.sub(r"(http://)?(127\.0\.0\.1|localhost):8000", server.url, script)

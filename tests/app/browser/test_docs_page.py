@@ -3,7 +3,7 @@ import statistics
 
 import pytest
 
-from tests.markets import flats
+from tests.sales import flats
 from tests.servers import running_server
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.markets import as_csv, city_sales, flats
+from tests.sales import as_csv, curved, flats
 from tests.servers import running_server
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -17,12 +17,12 @@ def sales_file(folder):
     if data := os.environ.get("HOUSEFIT_TEST_DATA"):
         return Path(data, "wild/king_county_raw.csv")
     path = folder / "sales.csv"
-    path.write_text(as_csv(city_sales(500)))
+    path.write_bytes(as_csv({"id": range(500)} | curved(500)))
     return path
 
 
-def choose(page, label, text, encoding="utf-8"):
-    file = {"name": "flats.csv", "mimeType": "text/csv", "buffer": text.encode(encoding)}
+def choose(page, label, content):
+    file = {"name": "flats.csv", "mimeType": "text/csv", "buffer": content}
     page.get_by_label(label).set_input_files(file)
 
 
@@ -117,7 +117,7 @@ def test_an_awkward_file_is_trained_by_choosing_and_its_names_stay_text(page, lo
     page.goto(locked.url)
     unlock(page, "writer")
     expect(page.get_by_label("Train on your sales")).to_be_visible()
-    choose(page, "Train on your sales", as_csv(rows), "gb18030")
+    choose(page, "Train on your sales", as_csv(rows).decode().encode("gb18030"))
     expect(page.locator("#training .error")).to_contain_text("encoding")
     assert "422" in errors.pop()
     page.get_by_role("combobox", name="Text encoding").select_option("gb18030")
@@ -138,7 +138,7 @@ def test_a_cancelled_training_saves_nothing(page, locked):
     page.goto(locked.url)
     unlock(page, "writer")
     expect(page.get_by_label("Train on your sales")).to_be_visible()
-    choose(page, "Train on your sales", as_csv(city_sales(3000)))
+    choose(page, "Train on your sales", as_csv(curved(3000)))
     page.get_by_label("Save as model").fill("cancelled")
     with page.expect_response(lambda reply: reply.request.method == "DELETE") as cancelled:
         press(page, "Train")

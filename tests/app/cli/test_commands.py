@@ -11,7 +11,7 @@ import pytest
 
 from app.cli.train import train
 from app.intake.submissions import TrainOptions
-from tests.markets import as_csv, flats
+from tests.sales import as_csv, flats
 
 
 def prices(text):
@@ -33,8 +33,8 @@ def test_sales_and_houses_go_through_pipes(housefit):
     trained = housefit("train -", stdin=as_csv(flats()))
     assert "Saved version 1 of 'default', now live." in trained.out
     assert re.search(r"^area +3 ", trained.out, re.MULTILINE)
-    assert prices(housefit("predict -", stdin="area\n50\n100\n").out) == pytest.approx([170, 320])
-    reply = json.loads(housefit("predict - --json --explain", stdin='[{"area": 60}]').out)
+    assert prices(housefit("predict -", stdin=b"area\n50\n100\n").out) == pytest.approx([170, 320])
+    reply = json.loads(housefit("predict - --json --explain", stdin=b'[{"area": 60}]').out)
     (house,) = reply["predictions"]
     assert house["base"] + house["contributions"]["area"] == pytest.approx(200)
 
@@ -42,7 +42,7 @@ def test_sales_and_houses_go_through_pipes(housefit):
 def test_a_folder_and_a_glob_are_trained_on_and_priced(housefit):
     Path("parts/deep").mkdir(parents=True)
     for name, rows in {"a.csv": flats()[:25], "deep/b.csv": flats()[25:]}.items():
-        Path("parts", name).write_text(as_csv(rows))
+        Path("parts", name).write_bytes(as_csv(rows))
     Path("parts/_SUCCESS").touch()
     for source in ("parts", "parts/**/*.csv"):
         assert json.loads(housefit(f"train {source} --json").out)["rows"]["used"] == 40
@@ -55,7 +55,7 @@ def test_a_folder_and_a_glob_are_trained_on_and_priced(housefit):
 
 def test_evaluate_scores_other_sales(housefit):
     housefit("train sales.csv")
-    sales = "area,price\n50,180\n100,290\n"  # Priced at 170 and 320.
+    sales = b"area,price\n50,180\n100,290\n"  # Priced at 170 and 320.
     assert json.loads(housefit("evaluate - --json", stdin=sales).out)["mae"] == pytest.approx(20)
     assert re.search(r"\(MAE\) +20\b", housefit("evaluate -", stdin=sales).out)
 
@@ -103,7 +103,7 @@ def test_neither_the_input_nor_an_earlier_output_is_lost(housefit):
     Path("priced.csv").write_text("earlier")
     before = {path: path.read_text() for path in Path().glob("*.csv")}
     assert housefit("predict houses.csv --out link.csv").code == 3
-    refused = housefit("predict - --out priced.csv", stdin="area\n50\n-1\n")
+    refused = housefit("predict - --out priced.csv", stdin=b"area\n50\n-1\n")
     assert "Row 3" in refused.err
     assert "--on-error=skip" in refused.err
     assert {path: path.read_text() for path in Path().iterdir() if path.name != "var"} == before
@@ -111,7 +111,7 @@ def test_neither_the_input_nor_an_earlier_output_is_lost(housefit):
 
 def test_the_name_of_the_output_chooses_its_format(housefit):
     housefit("train sales.csv")
-    skipped = housefit("predict - -o priced.parquet --on-error skip", stdin="area\n50\n-1\n")
+    skipped = housefit("predict - -o priced.parquet --on-error skip", stdin=b"area\n50\n-1\n")
     assert pq.read_table("priced.parquet")["predicted_price"].to_pylist() == [
         pytest.approx(170),
         None,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.markets import flats
+from tests.sales import flats
 from tests.servers import running_server
 
 SCRIPT = str(Path(sysconfig.get_path("scripts"), "housefit"))

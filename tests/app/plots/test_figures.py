@@ -9,18 +9,14 @@ from app.plots.effects import effects, price_map
 from app.plots.fit import actual_vs_predicted, cost, residuals
 from app.plots.style import CHINESE_FONTS
 from core.options import Options
-from core.tables.formats.records import table_of_columns, table_of_rows
+from core.tables.formats.records import table_of_rows
 from core.training.run import train
-from tests.markets import flats
+from tests.core.shortcuts import trained
+from tests.sales import flats
 
 
 def texts(svg):
     return {each.text for each in ElementTree.fromstring(svg).findall(".//{*}text")}
-
-
-def trained(columns, **options):
-    cells = {name: np.asarray(values).tolist() for name, values in columns.items()}
-    return train(table_of_columns(cells), Options(features="linear", **options))
 
 
 def test_one_feature_gets_its_line_through_the_sales():
@@ -50,7 +46,7 @@ def test_the_map_rises_where_prices_do_and_ignores_a_stray_sale():
     latitude, longitude = rng.uniform(45, 45.2, 400), rng.uniform(10, 10.2, 400)
     longitude[0] = 100
     columns = {"latitude": latitude, "longitude": longitude, "price": 1000 * (latitude - 44)}
-    axes = price_map(trained(columns)).axes[0]
+    axes = price_map(trained(columns, features="linear")).axes[0]
     mesh = axes.collections[0]
     north = mesh.get_coordinates()[:-1, :-1, 1]
     assert np.abs(mesh.get_array() - 1000 * (north - 44)).max() < 2
@@ -62,7 +58,9 @@ def test_of_many_features_and_levels_the_strongest_and_commonest_are_shown():
     columns = {f"x{place}": rng.uniform(size=1500) for place in range(120)}
     street = rng.zipf(1.3, 1500) % 500
     price = 1000 + 50 * columns["x77"] + 20 * (street == 1) + sum(columns.values())
-    model = trained(columns | {"street": [f"s{each}" for each in street], "price": price})
+    model = trained(
+        columns | {"street": [f"s{each}" for each in street], "price": price}, features="linear"
+    )
     first, second, *_ = panels = effects(model).axes
     x, y = first.lines[0].get_data()
     assert first.get_xlabel() == "x77"
@@ -75,7 +73,9 @@ def test_of_many_features_and_levels_the_strongest_and_commonest_are_shown():
 def test_names_stay_text():
     names = ["<script>", "$x$", r"$\frac$", "建筑面积", "a\x01b"]
     values = np.random.default_rng(0).uniform(size=(5, 30))
-    model = trained(dict(zip(names, values, strict=True)) | {"价格": 9 + values.sum(0)})
+    model = trained(
+        dict(zip(names, values, strict=True)) | {"价格": 9 + values.sum(0)}, features="linear"
+    )
     gallery = draw(model, "svg")
     assert {*names[:4], "a b", "价格"} <= texts(gallery["effects"])
     assert {"Actual 价格", "Predicted 价格"} <= texts(gallery["actual-vs-predicted"])

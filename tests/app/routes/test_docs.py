@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.app.town import csv, records, town_sales
+from tests.sales import as_csv, records, town_sales
 from tests.servers import running_server
 
 KEY = {"Authorization": "Bearer sesame"}
@@ -47,7 +47,7 @@ def test_the_example_house_is_made_of_medians(http):
 
 def test_fields_need_a_key_and_follow_a_retraining(tmp_path):
     with running_server(tmp_path, api_key="sesame") as server:
-        http, sales = server.client, csv(town_sales())
+        http, sales = server.client, as_csv(town_sales())
         empty = http.get("/openapi.json", headers=KEY).json()
         http.post("/train", content=sales, headers=KEY)
         first = house_fields(http, headers=KEY)

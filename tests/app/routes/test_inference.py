@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from tests.app.town import HOUSE
+from tests.sales import HOUSE
 
 URL = "/v2/models/town/infer"
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from tests.app.town import HOUSE, csv, records, town_sales
+from tests.sales import HOUSE, as_csv, records, town_sales
 
 URL = "/predict?model=town"
 ARROW = "application/vnd.apache.arrow.stream"
@@ -44,10 +44,10 @@ def prices_by_door(http, frame):
         "rows": listed(json={"rows": rows}),
         "columns": post(json=columns_of(rows)).json()["columns"]["price"],
         "gzipped JSON": listed(content=gzip.compress(json.dumps(rows).encode())),
-        "CSV as JSON": listed(content=csv(frame), headers={"Accept": "application/json"}),
+        "CSV as JSON": listed(content=as_csv(frame), headers={"Accept": "application/json"}),
         "Arrow as CSV": filed(pd.read_csv, content=arrow(frame), headers={"Accept": "text/csv"}),
-        "CSV": filed(pd.read_csv, content=csv(frame), headers={"Content-Type": "text/csv"}),
-        "form": filed(pd.read_csv, files={"file": ("houses.csv", csv(frame))}),
+        "CSV": filed(pd.read_csv, content=as_csv(frame), headers={"Content-Type": "text/csv"}),
+        "form": filed(pd.read_csv, files={"file": ("houses.csv", as_csv(frame))}),
         "Parquet": filed(pd.read_parquet, content=frame.to_parquet()),
         "Arrow": filed(
             lambda file: pa.ipc.open_stream(file).read_pandas(),
@@ -84,7 +84,7 @@ def test_every_door_gives_the_same_price(http, count):
 
 
 def test_a_priced_file_names_its_version(http):
-    headers = http.post(URL, content=csv(town_sales(3))).headers
+    headers = http.post(URL, content=as_csv(town_sales(3))).headers
     assert (headers["housefit-model"], headers["housefit-version"]) == ("town", "1")
 
 
@@ -189,9 +189,7 @@ def test_contributions_add_up_to_the_price(http):
 
 def test_day_first_settles_a_date_in_json_as_in_a_file(http):
     house, url = HOUSE | {"sold": "01/06/2021"}, URL + "&day_first=true"
-    filed = http.post(
-        url, content=csv(pd.DataFrame([house])), headers={"Accept": "application/json"}
-    )
+    filed = http.post(url, content=as_csv([house]), headers={"Accept": "application/json"})
     expected = pytest.approx(http.post(URL, json=HOUSE).json()["price"])
     assert http.post(url, json=house).json()["price"] == expected
     assert filed.json()["predictions"][0]["price"] == expected
@@ -240,7 +238,7 @@ def test_evaluate_scores_the_prices_that_predict_gives(http):
     frame = town_sales(50, seed=2)
     prices = http.post(URL, json=columns_of(records(frame))).json()["columns"]["price"]
 
-    for request in ({"content": csv(frame)}, {"json": {"rows": records(frame)}}):
+    for request in ({"content": as_csv(frame)}, {"json": {"rows": records(frame)}}):
         scores = http.post("/evaluate?model=town", **request).json()
         assert (scores["model"], scores["version"], scores["rows"]) == ("town", 1, 50)
         assert scores["mae"] == pytest.approx((frame.price - prices).abs().mean())

@@ -1,18 +1,16 @@
 import gzip
 import json
-import socket
 
 import httpx
 import pytest
 
-from core.limits import MAX_BYTES
-from tests.app.town import csv, records, town_sales
+from tests.sales import as_csv, records, town_sales
 from tests.servers import eventually
 
 SALES = town_sales(60)
 CURL = {"Content-Type": "application/x-www-form-urlencoded"}
 OPTIONS = {"model": "forms", "features": "linear", "exclude": ["garden", "sold"], "holdout": 0}
-FORM = httpx.Request("POST", "/", data=OPTIONS, files={"file": csv(SALES)})
+FORM = httpx.Request("POST", "/", data=OPTIONS, files={"file": as_csv(SALES)})
 AS_JSON = json.dumps({"rows": records(SALES), **OPTIONS}).encode()
 
 
@@ -24,17 +22,17 @@ AS_JSON = json.dumps({"rows": records(SALES), **OPTIONS}).encode()
         {"content": AS_JSON, "headers": CURL},
         {"content": b"\xef\xbb\xbf" + AS_JSON},
         {"content": gzip.compress(AS_JSON), "headers": {"Content-Encoding": "gzip"}},
-        {"params": OPTIONS, "content": csv(SALES), "headers": CURL},
-        {"params": OPTIONS, "content": iter([csv(SALES)[:99], csv(SALES)[99:]])},
+        {"params": OPTIONS, "content": as_csv(SALES), "headers": CURL},
+        {"params": OPTIONS, "content": iter([as_csv(SALES)[:99], as_csv(SALES)[99:]])},
         {"params": OPTIONS, "content": SALES.to_parquet()},
         {"params": OPTIONS, "content": SALES.to_json(orient="records", lines=True)},
-        {"params": OPTIONS, "content": b"{6F9619FF-8B86} export\n" + csv(SALES)},
-        {"data": OPTIONS | {"target": ""}, "files": {"file": ("a.csv", csv(SALES))}},
+        {"params": OPTIONS, "content": b"{6F9619FF-8B86} export\n" + as_csv(SALES)},
+        {"data": OPTIONS | {"target": ""}, "files": {"file": ("a.csv", as_csv(SALES))}},
         {
             "content": gzip.compress(FORM.read()),
             "headers": {"Content-Type": FORM.headers["Content-Type"], "Content-Encoding": "gzip"},
         },
-        {"data": OPTIONS, "files": {"file": ("a.csv.gz", gzip.compress(csv(SALES)))}},
+        {"data": OPTIONS, "files": {"file": ("a.csv.gz", gzip.compress(as_csv(SALES)))}},
     ],
 )
 def test_sales_and_options_are_read_from_every_form(http, request_):
@@ -67,18 +65,22 @@ def test_an_upload_too_large_for_memory_is_read_from_disk(http, form):
 @pytest.mark.parametrize(
     ("query", "request_", "says"),
     [
-        ("learningrate=1", {"content": csv(SALES)}, "Did you mean 'learning_rate'?"),
+        ("learningrate=1", {"content": as_csv(SALES)}, "Did you mean 'learning_rate'?"),
         ("", {"json": {"rows": records(SALES), "scalar": "none"}}, "Did you mean 'scaler'?"),
-        ("", {"data": {"hold": "0"}, "files": {"file": csv(SALES)}}, "Did you mean 'holdout'?"),
+        ("", {"data": {"hold": "0"}, "files": {"file": as_csv(SALES)}}, "Did you mean 'holdout'?"),
         ("l2=1", {"json": {"rows": records(SALES), "l2": 2}}, "given twice"),
-        ("solver=conjugate&iterations=5", {"content": csv(SALES)}, "Remove one"),
-        ("learning_rate=50", {"content": csv(SALES)}, "learning"),
-        ("encoding=klingon", {"content": csv(SALES)}, "encoding"),
+        ("solver=conjugate&iterations=5", {"content": as_csv(SALES)}, "Remove one"),
+        ("learning_rate=50", {"content": as_csv(SALES)}, "learning"),
+        ("encoding=klingon", {"content": as_csv(SALES)}, "encoding"),
         ("", {"content": b""}, "empty"),
-        ("", {"content": csv(SALES).replace(b"\n", b""), "headers": CURL}, "--data-binary"),
-        ("", {"content": csv(SALES), "headers": {"Content-Type": "application/json"}}, "text/csv"),
-        ("", {"content": gzip.compress(csv(SALES))[:-30]}, "gzip"),
-        ("", {"content": csv(SALES), "headers": {"Content-Encoding": "br"}}, "Use gzip"),
+        ("", {"content": as_csv(SALES).replace(b"\n", b""), "headers": CURL}, "--data-binary"),
+        (
+            "",
+            {"content": as_csv(SALES), "headers": {"Content-Type": "application/json"}},
+            "text/csv",
+        ),
+        ("", {"content": gzip.compress(as_csv(SALES))[:-30]}, "gzip"),
+        ("", {"content": as_csv(SALES), "headers": {"Content-Encoding": "br"}}, "Use gzip"),
         ("", {"json": {"data": records(SALES)}}, 'no "rows"'),
         ("", {"content": b"[" * 5_000}, "nested"),
         ("", {"files": {"l2": (None, "1")}}, "no file"),
@@ -100,16 +102,10 @@ def test_the_charset_is_read_from_the_content_type(http):
     assert (trained["target"], trained["coefficients"]) == ("價格", {"面积": pytest.approx(2)})
 
 
-@pytest.mark.parametrize("path", ["/train", "/predict", "/evaluate", "/v2/models/town/infer"])
-def test_a_body_past_the_limit_is_refused_before_it_is_sent(http, path):
-    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {MAX_BYTES + 1}\r\n\r\n"
-    with socket.create_connection((http.base_url.host, http.base_url.port), 30) as connection:
-        connection.sendall(head.encode())
-        assert connection.recv(99).startswith(b"HTTP/1.1 413")
-
-
 def test_respond_async_gives_a_job(http):
-    reply = http.post("/train?model=later", content=csv(SALES), headers={"Prefer": "respond-async"})
+    reply = http.post(
+        "/train?model=later", content=as_csv(SALES), headers={"Prefer": "respond-async"}
+    )
 
     assert reply.status_code == 202
     result = eventually(lambda: http.get(reply.headers["location"]).json()["result"])

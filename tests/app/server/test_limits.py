@@ -83,8 +83,9 @@ def exchange(server, request):
         return connection.recv(4096)
 
 
-def test_a_body_too_large_is_refused_before_it_is_sent(capped):
-    head = f"POST /train HTTP/1.1\nHost: localhost\nContent-Length: {MAX_BYTES + 1}\n\n"
+@pytest.mark.parametrize("path", ["/train", "/predict", "/evaluate", "/v2/models/default/infer"])
+def test_a_body_too_large_is_refused_before_it_is_sent(capped, path):
+    head = f"POST {path} HTTP/1.1\nHost: localhost\nContent-Length: {MAX_BYTES + 1}\n\n"
     assert exchange(capped, head).startswith(b"HTTP/1.1 413")
 
 

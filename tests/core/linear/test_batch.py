@@ -5,7 +5,8 @@ import pytest
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
 
 from core.errors import InputError
-from tests.core.markets import additive, trained
+from tests.core.shortcuts import trained
+from tests.sales import additive
 
 SALES = additive(60)
 TERMS = np.column_stack([SALES["area"], SALES["age"], *(SALES["town"] == t for t in "bcd")])

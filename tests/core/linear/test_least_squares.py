@@ -7,7 +7,8 @@ from sklearn.preprocessing import MinMaxScaler
 
 from core.errors import InputError
 from core.linear import factor
-from tests.core.markets import additive, priced, trained, warnings_of
+from tests.core.shortcuts import priced, trained, warnings_of
+from tests.sales import additive
 
 
 def design(sales):

@@ -10,7 +10,8 @@ from core.options import Options, PricingOptions
 from core.pricing.files import price_files
 from core.training import files
 from core.training.files import train_files
-from tests.core.markets import curved, priced, trained
+from tests.core.shortcuts import priced, trained
+from tests.sales import curved
 
 SALES, NEW = curved(3000), curved(300, seed=1)
 

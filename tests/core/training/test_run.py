@@ -7,7 +7,8 @@ from core.options import Options, PricingOptions
 from core.training.fits import Fitter
 from core.training.run import train
 from core.training.trial import Trial
-from tests.core.markets import additive, curved, priced, table, trained
+from tests.core.shortcuts import priced, table, trained
+from tests.sales import additive, curved
 
 
 def test_auto_is_linear_where_linear_is_right():

@@ -7,7 +7,8 @@ from core.errors import InputError
 from core.model.trained import Model
 from core.options import PricingOptions
 from core.pricing.evaluation import evaluate
-from tests.core.markets import additive, curved, priced, table, trained, warnings_of
+from tests.core.shortcuts import priced, table, trained, warnings_of
+from tests.sales import additive, curved
 
 HOUSE = {
     "area": [80.0],

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.markets import flats
+from tests.sales import flats
 from tests.servers import running_server
 
 
@@ -25,17 +25,3 @@ def test_a_plot_that_is_not_there_says_why(client):
     assert "latitude and longitude" in refused.json()["detail"]
     assert client.get("/plots/cost.svg?version=9").status_code == 404
     assert "'residuals'" in client.get("/plots/pie.svg").text
-
-
-def test_columns_are_understood_without_training(client):
-    rows = [{"id": 1000 + place, **flat} for place, flat in enumerate(flats())]
-    found = client.post("/columns?model=other", json={"rows": rows}).json()
-    assert (found["target"], found["rows"]["used"], found["problem"]) == ("price", 40, None)
-    assert [each["name"] for each in found["ignored"] + found["features"]] == ["id", "area"]
-    assert client.get("/models/other/versions").status_code == 404
-
-
-def test_columns_are_listed_when_no_target_is_found(client):
-    found = client.post("/columns", files={"file": b"size,paid\n1,2\n3,5\n4,4\n"}).json()
-    assert (found["names"], found["target"]) == (["size", "paid"], None)
-    assert "target" in found["problem"]

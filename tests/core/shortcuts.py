@@ -1,0 +1,26 @@
+"""Short ways to train on a dict of columns, and to price one."""
+
+import numpy as np
+
+from core.options import Options, PricingOptions
+from core.pricing.tables import price_table
+from core.tables.formats.records import table_of_columns
+from core.training.run import train
+
+
+def table(columns):
+    lists = {name: np.asarray(values).tolist() for name, values in columns.items()}
+    blanked = {name: [None if v != v else v for v in values] for name, values in lists.items()}
+    return table_of_columns(blanked)
+
+
+def trained(columns, **options):
+    return train(table(columns), Options(**options))
+
+
+def priced(model, columns, **options):
+    return price_table(model, table(columns), PricingOptions(**options))
+
+
+def warnings_of(prices, row=0):
+    return " ".join(prices.warnings.texts[prices.warnings.index[row]])
