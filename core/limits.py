@@ -1,4 +1,4 @@
-"""The largest input taken, each set above real use."""
+"""The largest input taken, each set above real use, and the longest answer to a bad one."""
 
 MAX_BYTES = 1024**3  # Of one table, also once decompressed.
 MAX_ROWS = 10_000_000  # Of one table. More goes through a folder of files.

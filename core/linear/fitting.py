@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.columns.description import Column
-from core.descent import Descent
+from core.descent import Descent, Product
 from core.errors import InputError, TooLargeError
 from core.linear.batch import batch_descent
 from core.linear.conjugate import descend, refine
@@ -26,15 +26,24 @@ REFINE_ABOVE = 1e4  # An inflation of rounding error that would cost four digits
 
 
 @dataclass(frozen=True)
+class Optimum:
+    """The least-squares solution, whichever solver's theta is saved."""
+
+    descent: Descent  # In the user's units.
+    rank: int
+    # The diagonal of (XᵀX)⁻¹: NaN for an aliased term, and None with too many terms.
+    variances: Floats | None
+    inflation: float  # The most that collinearity multiplies a variance by.
+
+
+@dataclass(frozen=True)
 class LinearFit:
     estimator: LinearEstimator
     descent: Descent
     coefficients: Floats  # The intercept, then one per term, in the user's units.
-    variances: Floats | None  # Of those; NaN if aliased; None with too many terms.
-    inflation: float  # The most that collinearity multiplies a variance by.
+    optimum: Optimum
     rows: int
-    rank: int
-    least_cost: float
+    noise: float  # The variance of a sale's error, as the textbooks estimate it.
     notes: list[str]
 
 
@@ -60,20 +69,13 @@ def fit_linear(
     penalty = options.l2 * scaler.scale**2
     objective = Objective.of(moments, terms.medians, centre, penalty, options.cost_factor)
 
-    factor = Factor.of(objective.gram, _widest_category(terms))
-    diagonal = objective.gram.diagonal()
-    variances = factor.variances(len(diagonal)) if factor else None
-    free = diagonal > 0 if variances is None else ~np.isnan(variances)
-    inflation = (
-        1.0 if variances is None else float(np.nanmax((variances * diagonal)[1:], initial=1))
-    )
-    best = descend(objective, factor, free, None if options.batch else options.tolerance)
-    delicate = inflation > REFINE_ABOVE or best.costs[0] > REFINE_ABOVE * best.costs[-1]
-    if factor and delicate and not (trial or options.l2 or options.tolerance):
-        best = refine(
-            best, objective, factor, lambda w: sales.sum(lambda p: true_sums(p, terms, w))
-        )
+    def measure(coefficients: Floats) -> Floats:
+        return sales.sum(lambda part: true_sums(part, terms, coefficients))
 
+    may_refine = not (trial or options.l2 or options.tolerance)
+    tolerance = None if options.batch else options.tolerance
+    optimum = _optimum(objective, terms, tolerance, measure if may_refine else None)
+    best = optimum.descent
     if options.batch:
         descent = batch_descent(objective, scaler, terms, options, strict=not trial)
         coefficients = scaler.unscale(descent.theta)
@@ -82,20 +84,34 @@ def fit_linear(
     else:
         descent, coefficients = replace(best, theta=scaler.rescale(best.theta)), best.theta
 
-    rank, split = int(free.sum()), len(terms.numbers)
-    spare = moments.rows - rank
+    spare, split = moments.rows - optimum.rank, len(terms.numbers)
     noise = 2 * best.costs[-1] / objective.weight / max(spare, 1)
-    if variances is not None and factor:
-        at_zero = np.append(1, -objective.medians)
-        variances[0] = at_zero @ factor.solve(at_zero)
-        variances *= noise
     # With few sales to spare, a fit's own errors say little about those that it will make.
-    noise = max(noise, moments.yy / moments.rows / (spare + 1) ** 2, 1e-200)
+    wary = max(noise, moments.yy / moments.rows / (spare + 1) ** 2, 1e-200)
     estimator = LinearEstimator(
-        descent.theta, scaler, terms, means[:split], deviations[:split], noise
+        descent.theta, scaler, terms, means[:split], deviations[:split], wary
     )
-    sizes = (moments.rows, rank, best.costs[-1])
-    return LinearFit(estimator, descent, coefficients, variances, inflation, *sizes, notes)
+    return LinearFit(estimator, descent, coefficients, optimum, moments.rows, noise, notes)
+
+
+def _optimum(
+    objective: Objective, terms: Terms, tolerance: float | None, measure: Product | None
+) -> Optimum:
+    """Given `measure`, a fit that rounding may have cost digits is refined on the sales."""
+    diagonal = objective.gram.diagonal()
+    factor = Factor.of(objective.gram, _widest_category(terms))
+    if factor is None:
+        free = diagonal > 0
+        return Optimum(descend(objective, None, free, tolerance), int(free.sum()), None, 1.0)
+    variances = factor.variances(len(diagonal))
+    free = ~np.isnan(variances)
+    inflation = float(np.nanmax((variances * diagonal)[1:], initial=1))
+    best = descend(objective, factor, free, tolerance)
+    if measure and (inflation > REFINE_ABOVE or best.costs[0] > REFINE_ABOVE * best.costs[-1]):
+        best = refine(best, objective, factor, measure)
+    at_zero = np.append(1, -objective.medians)  # The intercept, from that of the centred problem.
+    variances[0] = at_zero @ factor.solve(at_zero)
+    return Optimum(best, int(free.sum()), variances, inflation)
 
 
 def _refuse_too_large(terms: Terms, survey: Survey, sample: Sales) -> None:

@@ -16,8 +16,8 @@ MOST_NAMED = 20
 def coefficients_of(fit: LinearFit, options: Options) -> tuple[Coefficients, list[str]]:
     terms, no_errors = fit.estimator.terms, _why_no_errors(fit, options)
     errors: list[float | None] = [None] * len(fit.coefficients)
-    if fit.variances is not None and not no_errors:
-        sizes = np.sqrt(fit.variances).tolist()
+    if fit.optimum.variances is not None and not no_errors:
+        sizes = np.sqrt(fit.optimum.variances * fit.noise).tolist()
         errors = [None if math.isnan(size) else size for size in sizes]
     slopes = dict(zip(terms.names, fit.coefficients[1:].tolist(), strict=True))
     order = [*terms.names[: len(terms.numbers)], *_levels_in_order(fit)]
@@ -45,10 +45,10 @@ def _levels_in_order(fit: LinearFit) -> list[str]:
 def _why_no_errors(fit: LinearFit, options: Options) -> list[str]:
     if options.l2:
         reason = "l2 shrinks the coefficients on purpose"
-    elif fit.variances is None:
+    elif fit.optimum.variances is None:
         reason = "several categories have thousands of levels"
-    elif fit.rows <= fit.rank:
-        reason = f"{fit.rows} sales leave nothing over once {fit.rank} coefficients are fitted"
+    elif fit.rows <= fit.optimum.rank:
+        reason = f"{fit.rows} sales leave nothing over once as many coefficients are fitted"
     else:
         return []
     return [f"Standard errors are null: {reason}."]
@@ -56,21 +56,23 @@ def _why_no_errors(fit: LinearFit, options: Options) -> list[str]:
 
 def _doubts(fit: LinearFit) -> list[str]:
     doubts, names, descent = [], fit.estimator.terms.names, fit.descent
-    aliased = [] if fit.variances is None else np.flatnonzero(np.isnan(fit.variances[1:])).tolist()
+    variances = fit.optimum.variances
+    aliased = [] if variances is None else np.flatnonzero(np.isnan(variances[1:])).tolist()
     if aliased:
         which = listed([names[place] for place in aliased], MOST_NAMED)
         doubts.append(
             f"Collinear with other columns, so adding nothing and given no standard error: {which}."
         )
-    if fit.inflation > ILL_CONDITIONED:
+    if fit.optimum.inflation > ILL_CONDITIONED:
         doubts.append(
             "The table is too ill-conditioned to trust the coefficients: some columns are almost "
             "determined by others. Exclude them, or set l2."
         )
     if not descent.converged:
+        least = fit.optimum.descent.costs[-1]
         remedy = "Raise iterations, or use" if descent.solver == "batch" else "Set l2, or use"
         doubts.append(
             f"The descent has not converged: its cost is {descent.costs[-1]:.6g}, and the least "
-            f"found is {fit.least_cost:.6g}. {remedy} the default options."
+            f"found is {least:.6g}. {remedy} the default options."
         )
     return doubts

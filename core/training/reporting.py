@@ -54,7 +54,7 @@ def write_report(reading: Reading, sample: Sales, fits: Fits, options: Options) 
 def _metrics(sample: Sales, fits: Fits, fitted: Fitted, *, by_choice: bool) -> Metrics:
     """Where the unseen sales chose the model, the holdout scores that choice too."""
     kind, unseen = fitted.estimator.kind, fits.unseen
-    slopes = fits.linear.rank - 1 if kind == "linear" else None
+    slopes = fits.linear.optimum.rank - 1 if kind == "linear" else None
     outcomes = outcomes_of(fitted.on_sample, fitted.ranges, sample.price)
     bands, holdout = {}, None
     train, bands["train"] = score_with_bands(outcomes, slopes)
