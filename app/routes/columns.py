@@ -39,7 +39,8 @@ def _understand(upload: Upload, options: TrainOptions) -> Understood:
     try:
         description, sales, left_out, warnings = describe(table, options)
     except InputError as error:  # The names are what a client needs to choose better options.
-        rows = Rows.of(len(table), table.left_out)
+        table, notes = table.without_notes()
+        rows = Rows.of(len(table), notes)
         return Understood(names=names, rows=rows, target=options.target, problem=str(error))
     return Understood(
         names=names,

@@ -31,7 +31,7 @@ def encode_sales(
     description: Description, table: Table, *, positive_prices: bool
 ) -> tuple[Sales, dict[str, int]]:
     """The priced rows, read as in training, and the number left out for each reason."""
-    intake, places = Intake(table), _places(description, table)
+    intake, places = Intake.of_sales(table), _places(description, table)
     needed = [description.target, *(each for each in description.features if each.required)]
     if absent := [each.name for each in needed if fold(each.name) not in places]:
         raise InputError(

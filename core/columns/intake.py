@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -24,8 +24,15 @@ class Intake:
         self.columns = [Cells(column) for column in table.cells.columns]
         self.notation = Notation(self.columns, table.form.separator, table.options)
         self.rows: NDArray[np.intp] | None = None  # Their places in the table, once any has left.
-        self.left_out = dict(table.left_out)
+        self.left_out: dict[str, int] = {}
         self.warnings = list(table.warnings)
+
+    @classmethod
+    def of_sales(cls, table: Table) -> Self:
+        table, notes = table.without_notes()
+        intake = cls(table)
+        intake.left_out = notes
+        return intake
 
     def problem(self, row: int, name: str, error: ValueError) -> Problem:
         row = int(row if self.rows is None else self.rows[row])

@@ -57,6 +57,13 @@ class Checks:
         ]
         self._low, self._high = np.array(bounds, float).T[:, :, None]
 
+    def are_usual(self, houses: Floats) -> Flags:
+        """Whether each house has all its required fields, and only values like the sales'."""
+        usual = (houses >= self._low) & (houses <= self._high)
+        optional = np.array([[not column.required] for column in self._description.features])
+        fits: Flags = (usual | (np.isnan(houses) & optional)).all(axis=0) & usual.any(axis=0)
+        return fits
+
     def inspect(self, houses: Floats, findings: Findings, *, impute: bool) -> Floats:
         """Note what is amiss, and return the houses as they are to be priced."""
         usual = (houses >= self._low) & (houses <= self._high)

@@ -72,11 +72,11 @@ class Model:
     def price(self, houses: Floats, options: PricingOptions) -> Prices:
         """Check and price houses of shape (features, houses)."""
         findings = Findings()
-        usable = self._checks.inspect(houses, findings, impute=options.missing == "impute")
+        usable = self.checks.inspect(houses, findings, impute=options.missing == "impute")
         with np.errstate(all="ignore"):  # An overflow is refused by `doubt_prices`.
             estimate = estimate_in_chunks(self.estimator, usable)
             low, high = self.ranges.around(estimate, options.level)
-            self._checks.doubt_prices(usable, estimate, high, findings)
+            self.checks.doubt_prices(usable, estimate, high, findings)
             explanation = self._explain(usable) if options.explain else (0.0, {})
         notes = findings.notes(houses.shape[1], self.notices)
         prices = Prices(estimate.price, low, high, houses, notes, {}, *explanation)
@@ -85,7 +85,7 @@ class Model:
         return prices
 
     @cached_property
-    def _checks(self) -> Checks:
+    def checks(self) -> Checks:
         return Checks(self.description)
 
     def _explain(self, houses: Floats) -> tuple[float, dict[str, Floats]]:

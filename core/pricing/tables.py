@@ -16,6 +16,8 @@ from core.spelling.text import fold, listed
 from core.tables.table import Table
 from core.tables.writing import write_priced
 
+NO_HOUSE = "Not priced: the row is taken for a total or a note. If it is a house, relabel it."
+
 
 def price_table(model: Model, table: Table, options: PricingOptions) -> Prices:
     """Price every row. An invalid one refuses the whole table, unless it is to be skipped."""
@@ -23,9 +25,23 @@ def price_table(model: Model, table: Table, options: PricingOptions) -> Prices:
     _refuse_absent_columns(model, table, houses, options.missing == "impute")
     prices = model.price(houses, options)
     prices.refuse(unreadable)
-    if prices.problems and options.on_error == "fail":
-        raise _refusal(table, prices.problems, unreadable)
+    notes = _true_notes(model, table, houses, unreadable)
+    if options.on_error == "fail" and (invalid := prices.problems.keys() - notes):
+        raise _refusal(table, {row: prices.problems[row] for row in invalid}, unreadable)
+    if notes:
+        prices.refuse({row: [Problem(NO_HOUSE, (row,))] for row in notes})
+        prices.warnings.index[notes] = len(prices.warnings.texts)
+        prices.warnings.texts.append((NO_HOUSE,))
     return prices
+
+
+def _true_notes(model: Model, table: Table, houses: Floats, unreadable: RowProblems) -> list[int]:
+    """A row that only looks like a total or a note, such as a client named Max, is priced."""
+    rows = list(table.notes)
+    usual = model.checks.are_usual(houses[:, rows])
+    return [
+        row for row, is_house in zip(rows, usual, strict=True) if not is_house or row in unreadable
+    ]
 
 
 def write_prices(

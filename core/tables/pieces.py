@@ -92,11 +92,9 @@ def _read_parquet(path: Path, groups: list[int], rows: int, batch: int, first_ro
 
 
 def thin(table: Table, most: int) -> Table:
-    """A copy of at most so many evenly spaced rows, none of them ragged."""
-    rows = np.delete(np.arange(len(table)), list(table.ragged))
-    rows = rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
-    offsets = rows if table.offsets is None else table.offsets[rows]
-    return replace(table, cells=table.cells.take(rows), offsets=offsets, ragged={})
+    """A copy of at most so many evenly spaced rows, none of them ragged or a note."""
+    rows = np.delete(np.arange(len(table)), [*table.ragged, *table.notes])
+    return table.take(rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)])
 
 
 def stack(tables: Sequence[Table]) -> Table:

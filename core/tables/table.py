@@ -1,9 +1,11 @@
 """A table of cells, with what it takes to name a row and to write the file back."""
 
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from core import limits
@@ -37,7 +39,7 @@ class Table:
     offsets: NDArray[Any] | None = None  # Of each row from the first, if any were skipped.
     # The fields of rows that have too many or too few. Their cells above are all blank.
     ragged: dict[int, list[str]] = field(default_factory=dict)
-    left_out: dict[str, int] = field(default_factory=dict)  # Rows that are no houses, by reason.
+    notes: dict[int, str] = field(default_factory=dict)  # Rows that seem to be no houses, and why.
     warnings: tuple[str, ...] = ()
     options: FileOptions = AS_SAVED  # What the user said of how it is written.
 
@@ -47,6 +49,26 @@ class Table:
     def row_number(self, row: int) -> int:
         """A row as the user counts it: from 1, with any titles, header and empty rows."""
         return self.first_row + int(row if self.offsets is None else self.offsets[row])
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        """These rows, which are in order, under the numbers that they had."""
+
+        def kept(marked: dict[int, Any]) -> dict[int, Any]:
+            places = np.flatnonzero(np.isin(rows, list(marked))).tolist()
+            return {place: marked[rows[place]] for place in places}
+
+        mask = np.zeros(len(self), bool)
+        mask[rows] = True
+        offsets = rows if self.offsets is None else self.offsets[rows]
+        marks: dict[str, Any] = {"ragged": kept(self.ragged), "notes": kept(self.notes)}
+        return replace(self, cells=self.cells.filter(mask), offsets=offsets, **marks)
+
+    def without_notes(self) -> tuple[Self, dict[str, int]]:
+        """The table less its totals and notes, and their number by reason."""
+        if not self.notes:
+            return self, {}
+        rows = np.delete(np.arange(len(self)), list(self.notes))
+        return self.take(rows), dict(Counter(self.notes.values()))
 
 
 def unique_names(header: Iterable[str], taken: Iterable[str] = ()) -> list[str]:

@@ -74,7 +74,7 @@ def _write_delimited(cells: pa.Table, table: Table, form: Form) -> bytes:
         sink.write(encode("\ufeff"))
     if table.has_header:
         sink.write(encode(_lines([pa.array([name]) for name in cells.column_names], form)))
-    # Rows that were skipped stay as empty lines, so that prices can be pasted beside the sheet.
+    # Empty rows stay as empty lines, so that prices can be pasted beside the sheet.
     gaps = None if table.offsets is None else np.diff(table.offsets, prepend=-1) - 1
     done = 0
     for batch in pa.table(columns, names=cells.column_names).to_batches(_BATCH_ROWS):

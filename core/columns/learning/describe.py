@@ -50,10 +50,10 @@ class _Candidates:
 
 def describe(table: Table, options: Options) -> Learned:
     """Find the price and the features, and encode the priced rows."""
-    _refuse_shapeless(table)
+    intake = Intake.of_sales(table)
+    _refuse_shapeless(intake.table)
     header, price_name = find_price(table, options.target)
     included, excluded = included_and_excluded(header, price_name, options)
-    intake = Intake(table)
     price_column, price = read_price(price_name, header.index(price_name), intake, options.auto)
     places = {name: place for place, name in enumerate(header) if name != price_name}
     found = _judge_columns(places, intake, included, excluded)

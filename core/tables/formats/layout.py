@@ -39,32 +39,28 @@ def lay_out(
     first_row: int,
     ragged: Ragged,
 ) -> Table:
-    """The table in the cells below a header, less empty rows and columns, totals and notes."""
+    """The table in the cells below a header, less empty rows and columns, with its notes marked."""
     written = header or [""] * len(columns)
     kept = [i for i, name in enumerate(written) if name.strip() or not _blank(columns[i]).all()]
     names = [written[i] if header else f"x{place + 1}" for place, i in enumerate(kept)]
     cells = pa.table([columns[i] for i in kept], names=names)
-    skipped, left_out = _no_houses(cells, ragged) if len(cells) else (np.zeros(0, bool), {})
-    offsets = np.flatnonzero(~skipped) if skipped.any() else None
-    if offsets is not None:
-        cells, places = cells.filter(~skipped), np.cumsum(~skipped) - 1
-        ragged = {int(places[row]): fields for row, fields in ragged.items() if not skipped[row]}
-    return Table(
-        cells, unique_names(names), form, bool(header), first_row, offsets, ragged, left_out
-    )
+    empty = _empty_rows(cells, ragged)
+    notes = _notes(cells, ragged, empty) if len(cells) else {}
+    table = Table(cells, unique_names(names), form, bool(header), first_row, None, ragged, notes)
+    return table.take(np.flatnonzero(~empty)) if empty.any() else table
 
 
-def _no_houses(cells: pa.Table, ragged: Ragged) -> tuple[Flags, dict[str, int]]:
-    """The rows to skip, and the number of those that aren't just empty, by reason."""
-    empty, repeats = _empty_rows(cells, ragged), _repeated_headers(cells)
+def _notes(cells: pa.Table, ragged: Ragged, empty: Flags) -> dict[int, str]:
     notes = _totals(cells) | _second_table(cells, empty)
     notes[0] |= len(cells) > 1 and _is_subheading(cells, ragged)
     for row in np.flatnonzero(~empty & ~notes)[:0:-1][:_TAIL_ROWS].tolist():
         if not _is_footer(cells, row, ragged, empty):
             break
         notes[row] = True
-    counts = {"repeated header": repeats.sum(), "total or note": (notes & ~repeats).sum()}
-    return empty | repeats | notes, {why: int(count) for why, count in counts.items() if count}
+    found = dict.fromkeys(np.flatnonzero(notes).tolist(), "total or note")
+    return found | dict.fromkeys(
+        np.flatnonzero(_repeated_headers(cells)).tolist(), "repeated header"
+    )
 
 
 def _row(cells: pa.Table, row: int) -> list[str]:
@@ -132,7 +128,8 @@ def _second_table(cells: pa.Table, empty: Flags) -> Flags:
     for start in starts.tolist() if len(figures) > 1 else ():
         for at in range(start, min(start + 2, len(cells))):
             row = _row(cells, at)
-            is_words = sum(map(bool, row)) > 1 and not any(map(is_figure, row))
+            words = [cell for cell in row if cell]
+            is_words = len(words) == len(set(words)) > 1 and not any(map(is_figure, words))
             is_header = is_words and names_columns(row, figures) and row != cells.column_names
             if is_header and not _is_level(cells, 0, row[0], at):
                 return ~empty & (np.arange(len(cells)) >= start)

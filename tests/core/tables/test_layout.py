@@ -53,19 +53,19 @@ def test_what_surrounds_the_table_is_left_out(text, left_out):
         "Ayr,50,2\nBath,,\n",
         "Newcastle upon Tyne,,\nKingston upon Hull,50,2\nBerwick-upon-Tweed,,\n",
         "Ayr,50,2\n" * 5 + "\nAyr,big,two\nAyr,70,3\n",
+        "Ayr,50,2\n" * 3 + "\nBath,tbc,tbc\nAyr,70,3\n",
         "Nord,50,2\n" * 9 + "Somme,60,3\n",
         ("Partial,50,2\n" * 9 + "Total,60,3\n") * 3,
     ],
 )
 def test_no_house_is_taken_for_a_total_or_a_note(rows):
-    assert len(read_table(f"town,area,rooms\n{rows}".encode())) == len(
-        rows.replace(" ", "").split()
-    )
+    table = read_table(f"town,area,rooms\n{rows}".encode())
+    assert (len(table), table.notes) == (len(rows.replace(" ", "").split()), {})
 
 
 def test_a_second_header_in_another_language_is_no_house():
     table = read_table("面積,房,廳,總價\narea,rooms,halls,total price\n50,2,1,900\n".encode())
-    assert (table.names[0], len(table)) == ("面積", 1)
+    assert (table.names[0], list(table.notes)) == ("面積", [0])
 
 
 def test_a_wordy_row_in_a_file_with_no_header_is_no_header():

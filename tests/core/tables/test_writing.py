@@ -79,6 +79,6 @@ def test_arrow_and_parquet_come_back_with_their_types(save, load, media_type):
     assert load(priced(as_csv(sales), media_type=media_type)[0])["estimate"][1].as_py() == 1.5
 
 
-def test_rows_skipped_between_houses_keep_the_prices_in_line():
-    body, _ = priced(b"a,b\n1,2\n,\n3,4\nSubtotal,6\n\n5,6\n\n")
+def test_empty_rows_between_houses_keep_the_prices_in_line():
+    body, _ = priced(b"a,b\n1,2\n,\n3,4\n\n\n5,6\n\n")
     assert body == b"a,b,estimate\n1,2,0.5\n\n3,4,1.5\n\n\n5,6,2.5\n"
