@@ -18,8 +18,9 @@ from core.tables.table import Table
 
 def encode_houses(description: Description, table: Table) -> tuple[Floats, RowProblems]:
     """Every row as (features, rows), and the problems by row. What has a problem is blank."""
-    intake = Intake(table)
-    houses, faults = _encode_features(description, intake, _places(description, table), len(table))
+    places = _places(description, table)
+    intake = Intake(table, _in_use(description, places))
+    houses, faults = _encode_features(description, intake, places, len(table))
     problems = {row: [ragged_problem(table, row)] for row in table.ragged}
     for column, found in zip(description.features, faults, strict=True):
         for row, error in zip(found.rows.tolist(), found.errors, strict=True):
@@ -31,7 +32,8 @@ def encode_sales(
     description: Description, table: Table, *, positive_prices: bool
 ) -> tuple[Sales, dict[str, int]]:
     """The priced rows, read as in training, and the number left out for each reason."""
-    intake, places = Intake.of_sales(table), _places(description, table)
+    places = _places(description, table)
+    intake = Intake.of_sales(table, _in_use(description, places))
     needed = [description.target, *(each for each in description.features if each.required)]
     if absent := [each.name for each in needed if fold(each.name) not in places]:
         raise InputError(
@@ -70,6 +72,13 @@ def _places(description: Description, table: Table) -> dict[str, int]:
         if run_together(key) in spare:
             places[key] = spare[run_together(key)]
     return places
+
+
+def _in_use(description: Description, places: dict[str, int]) -> list[int]:
+    """The model's own numbers and dates."""
+    columns = (description.target, *description.features)
+    keys = (fold(column.name) for column in columns if column.kind != "category")
+    return [places[key] for key in keys if key in places]
 
 
 def _encode_features(

@@ -1,7 +1,7 @@
 """A table on its way to numbers: its notation, the rows still in play, and why others left."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -19,18 +19,20 @@ from core.tables.table import Table
 
 
 class Intake:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, in_use: Iterable[int]) -> None:
+        """Only the columns at the places `in_use` have a say in the notation."""
         self.table = table
         self.columns = [Cells(column) for column in table.cells.columns]
-        self.notation = Notation(self.columns, table.form.separator, table.options)
+        witnesses = [self.columns[place] for place in in_use]
+        self.notation = Notation(witnesses, table.form.separator, table.options)
         self.rows: NDArray[np.intp] | None = None  # Their places in the table, once any has left.
         self.left_out: dict[str, int] = {}
         self.warnings = list(table.warnings)
 
     @classmethod
-    def of_sales(cls, table: Table) -> Self:
+    def of_sales(cls, table: Table, in_use: Iterable[int]) -> Self:
         table, notes = table.without_notes()
-        intake = cls(table)
+        intake = cls(table, in_use)
         intake.left_out = notes
         return intake
 

@@ -20,7 +20,8 @@ says_latitude = _says(
     "lat|latt?itud[eo]?|latitudine|breite|breitengrad|широта|enlem", "[纬緯]度|위도|szerokość geo"
 )
 says_longitude = _says(
-    "lon|lng|long|longt?itud[eo]?|longitudine|lange|langengrad|долгота|boylam",
+    "lon|lng|(?:long|lange)(?:$| (?:deg\\w*|dd|wgs\\w*|coord\\w*))|longt?itud[eo]?|longitudine|"
+    "langengrad|долгота|boylam",
     "[经經経]度|경도|długość geo",
 )
 says_postcode = _says(
@@ -86,3 +87,9 @@ def says_money(name: str) -> bool:
 
 def says_row_number(name: str) -> bool:
     return _says_row_number(name) or name in ("#", "column_1")  # The first, if it has no name.
+
+
+def says_label(name: str) -> bool:
+    """Whether its digits are a name for something, and no amount."""
+    tests = (says_identifier, says_property, says_address, says_postcode, says_code)
+    return any(says(name) for says in tests)

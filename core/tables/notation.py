@@ -20,7 +20,7 @@ class Notation:
     None means that nothing does.
     """
 
-    columns: list[Cells]
+    witnesses: list[Cells]  # The columns that may speak for the others.
     separator: str
     options: FileOptions = AS_SAVED
 
@@ -42,13 +42,19 @@ class Notation:
 
     @cached_property
     def marks(self) -> set[Mark]:
-        return {mark for cells in self.columns for mark in cells.marks}
+        """What the witnesses show. 10.100.300 may be a parcel's number, so where points are
+        usual, only a decimal comma itself proves the contrary."""
+        shown = {mark for cells in self.witnesses for mark in cells.marks}
+        with_commas = (cells for cells in self.witnesses if cells.marks == {"comma"})
+        is_proved = any("," in cell for cells in with_commas for cell in cells.marked)
+        is_doubtful = "comma" in shown and self.separator in ("", ",") and not is_proved
+        return {"comma", "point"} if is_doubtful else shown
 
     @cached_property
     def _orders(self) -> set[bool]:
         dated = (
             cells
-            for cells in self.columns
+            for cells in self.witnesses
             if any(parse_date(cell) != NO_DATE for cell in cells.head[:9])
         )
         return {order for cells in dated for order in cells.orders}

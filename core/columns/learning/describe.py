@@ -18,6 +18,7 @@ from core.columns.learning.verdicts import Verdict, judge
 from core.errors import InputError, Problem
 from core.options import Options
 from core.sales import Floats, Sales
+from core.spelling.names import says_label
 from core.spelling.text import listed, quoted
 from core.tables.table import Table
 
@@ -50,10 +51,11 @@ class _Candidates:
 
 def describe(table: Table, options: Options) -> Learned:
     """Find the price and the features, and encode the priced rows."""
-    intake = Intake.of_sales(table)
-    _refuse_shapeless(intake.table)
+    _refuse_shapeless(table)
     header, price_name = find_price(table, options.target)
     included, excluded = included_and_excluded(header, price_name, options)
+    in_use = (at for at, name in enumerate(header) if name not in excluded and not says_label(name))
+    intake = Intake.of_sales(table, in_use)
     price_column, price = read_price(price_name, header.index(price_name), intake, options.auto)
     places = {name: place for place, name in enumerate(header) if name != price_name}
     found = _judge_columns(places, intake, included, excluded)
@@ -85,16 +87,17 @@ def describe(table: Table, options: Options) -> Learned:
 
 
 def _refuse_shapeless(table: Table) -> None:
-    if not len(table):
+    if len(table) == len(table.notes):
         raise InputError("The table has no rows. Send a header and a row for each sale.")
     if len(table.names) < 2:
         raise InputError(
             f"The table has one column, {listed(table.names)}. Send the price and at least one "
             "feature, with commas, semicolons, tabs or pipes between them."
         )
-    if len(table.ragged) > len(table) / 2:
+    ragged = table.ragged.keys() - table.notes
+    if len(ragged) > (len(table) - len(table.notes)) / 2:
         raise InputError(
-            f"Most rows don't fit the header. {ragged_problem(table, min(table.ragged)).msg}"
+            f"Most rows don't fit the header. {ragged_problem(table, min(ragged)).msg}"
         )
 
 

@@ -247,3 +247,24 @@ def test_a_coordinate_is_never_thousands():
 
     assert sales.houses[0].tolist() == [47.511, 47.721, 47.738]
     assert encode_houses(description, table)[0][1].tolist() == [9.257, 9.319, 9.233]
+
+
+PARCELS = 'area,{},price\n50,10.100.300,"423,900"\n60,10.100.412,"510,250"\n'
+
+
+def test_a_parcel_number_does_not_turn_thousands_into_decimals():
+    assert shown(learn(PARCELS.format("parcel")))["price"] == [423_900, 510_250]
+    assert shown(learn(PARCELS.format("kad"), exclude=["kad"]))["price"] == [423_900, 510_250]
+    with pytest.raises(InputError, match="decimal=point"):
+        learn(PARCELS.format("kad"))
+
+
+@pytest.mark.parametrize("extra", ["12.345.678", '"1,2"'])
+def test_a_column_that_the_model_does_not_use_has_no_say_in_its_numbers(extra):
+    description = learn("area,price\n500,10\n3000,20\n").description
+    houses, _ = encode_houses(description, read_table(f'area,buses\n"2,500",{extra}\n'.encode()))
+    assert houses.tolist() == [[2500]]
+
+
+def test_a_column_that_is_merely_long_is_no_longitude():
+    assert column_of(["1,200", "2,350"], "long_term_rent")[1] == [1200, 2350]
