@@ -21,6 +21,7 @@ from core.columns.description import Column, Description
 from core.errors import InputError, Problem, RowProblems
 from core.limits import MAX_PROBLEMS
 from core.sales import Floats
+from core.spelling.dates import refuse_other_order
 from core.spelling.text import fold
 from models_store.registry import Loaded
 
@@ -179,6 +180,8 @@ def _cell_schema(column: Column) -> CoreSchema:
             raise ValueError(f"'{column.name}' is NaN. Send a value, or null for a blank.")
         try:
             value = column.read([] if isinstance(cell, chain) else cell)  # A huge list is a chain.
+            if column.kind == "date" and isinstance(cell, str):
+                refuse_other_order(cell, column.day_first)
         except ValueError as error:
             raise ValueError(f"'{column.name}': {error}") from None
         if is_key and len(known) < MOST_KNOWN:

@@ -42,6 +42,7 @@ _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\.?")
 _MONTH_YEAR = re.compile(r"(\d\d?)[-/.](\d{4})")
 _QUARTER = re.compile(r"(?=.*q([1-4]))(?:q[1-4][- /]?)?(\d{4})(?:[- /]?q[1-4])?")
+_QUARTER_IN_WORDS = re.compile(r"[年년] ?第?([1-4]) ?(?:四半期|季度?|분기)$")
 _PARTS = re.compile(r"\d+|[^\W\d]+")
 
 Readings = tuple[int | None, int | None]  # With the day first, and with the month first.
@@ -66,7 +67,7 @@ def _unambiguous(text: str) -> int | None:
         return _days(int(found[1]), int(found[2]), int(found[3] or 1))
     if found := _MONTH_YEAR.fullmatch(text):
         return _days(int(found[2]), int(found[1]), 1)
-    if found := _QUARTER.fullmatch(text):
+    if found := _QUARTER.fullmatch(_QUARTER_IN_WORDS.sub(r"q\1", text)):
         return _days(int(found[2]), 3 * int(found[1]) - 2, 1)
     if re.fullmatch(r"\d{5,13}(\.\d+)?", text):
         return _counted(float(text))
@@ -127,6 +128,16 @@ def orders_shown(cells: Iterable[str]) -> set[bool]:
     return {
         by_month is None for by_day, by_month in readings if (by_day is None) != (by_month is None)
     }
+
+
+def refuse_other_order(text: str, day_first: bool | None) -> None:
+    """For a date with no column around it: its sender's other dates would be misread unseen."""
+    if day_first is not None and orders_shown([text]) == {not day_first}:
+        written, read = ("month", "day") if day_first else ("day", "month")
+        raise ValueError(
+            f"{quoted(text)} has the {written} first, but dates are read {read} first. "
+            f"Write them as 2024-01-31, or give day_first={str(not day_first).lower()}."
+        )
 
 
 def may_be_year_first(cells: Iterable[str]) -> bool:

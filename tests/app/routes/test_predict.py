@@ -195,6 +195,19 @@ def test_day_first_settles_a_date_in_json_as_in_a_file(http):
     assert filed.json()["predictions"][0]["price"] == expected
 
 
+def test_json_dates_are_never_read_in_both_orders(http):
+    sales = town_sales().assign(sold=lambda f: pd.to_datetime(f.sold).dt.strftime("%d/%m/%Y"))
+    http.post("/train?model=british&features=linear", content=as_csv(sales)).raise_for_status()
+    american = [HOUSE | {"sold": sold} for sold in ("06/01/2021", "12/25/2021")]
+
+    refused = http.post("/predict?model=british", json=american)
+    told = http.post("/predict?model=british&day_first=false", json=american)
+
+    assert "day_first=false" in refused.json()["detail"][0]["msg"]
+    expected = http.post(URL, json=HOUSE).json()["price"]
+    assert told.json()["predictions"][0]["price"] == pytest.approx(expected)
+
+
 def test_a_lower_level_narrows_the_range(http):
     wide, narrow = (http.post(f"{URL}&level={at}", json=HOUSE).json() for at in (0.9, 0.5))
     assert wide["low"] < narrow["low"] < narrow["high"] < wide["high"]

@@ -75,6 +75,11 @@ def test_dates_read_in_any_usual_spelling(cell):
     assert column.show(column.read(cell)) == "2024-03-01"
 
 
+@pytest.mark.parametrize("cell", ["2024 Q2", "Q2-2024", "2024年第2四半期", "2024年第２季度"])
+def test_a_quarter_reads_as_its_first_day(cell):
+    assert column_of([cell, "2024 Q3"], "sold")[1] == ["2024-04-01", "2024-07-01"]
+
+
 @pytest.mark.parametrize("cell", ["2024-02-30", "soon", 2024, True, "13/13/2024", "12-Mar", 1e300])
 def test_what_is_no_date_is_refused(cell):
     with pytest.raises(ValueError, match="not a date"):
