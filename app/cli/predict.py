@@ -81,10 +81,7 @@ def _price_one(
         _show(table, prices)
     else:
         write(write_prices(table, prices, options, media_type)[0], out, [file])
-    if out != STANDARD:
-        print(f"Wrote {len(table):,} rows.", file=sys.stderr)
-    if prices.problems:
-        warn([f"Rows with an error and no price: {len(prices.problems):,}."])
+    _tell(out, len(table), len(prices.problems))
 
 
 def _price_many(
@@ -101,10 +98,17 @@ def _price_many(
     if out == STANDARD:
         raise BadParameter("Name a folder for the priced files.", param_hint="--out")
     with progress_bar("pricing"):
-        rows = price_files(loaded.model, paths, Path(out), options, cluster)
-    print(f"Wrote {rows:,} rows.", file=sys.stderr)
+        counts = price_files(loaded.model, paths, Path(out), options, cluster)
+    _tell(out, counts["rows"], counts["unpriced"])
     if as_json:
-        show_json(loaded.named | {"rows": rows})
+        show_json(loaded.named | {"rows": counts["rows"]})
+
+
+def _tell(out: str, rows: int, unpriced: int) -> None:
+    if out != STANDARD:
+        print(f"Wrote {rows:,} rows.", file=sys.stderr)
+    if unpriced:
+        warn([f"Rows with no price: {unpriced:,}. Each says why."])
 
 
 def _media_type(out: str, as_json: bool) -> str | None:

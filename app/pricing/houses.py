@@ -7,7 +7,6 @@ import math
 import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -151,10 +150,8 @@ def schema_of(loaded: Loaded, decimal: str | None, day_first: bool | None) -> Ho
     schemas = _schemas.get(loaded) or _schemas.setdefault(loaded, {})
     if (decimal, day_first) not in schemas:
         spelling = {"decimal": decimal, "day_first": day_first}
-        given: dict[str, Any] = {name: way for name, way in spelling.items() if way is not None}
-        description = loaded.model.description
-        features = tuple(replace(column, **given) for column in description.features)
-        schemas[decimal, day_first] = HouseSchema(replace(description, features=features))
+        given = {name: way for name, way in spelling.items() if way is not None}
+        schemas[decimal, day_first] = HouseSchema(loaded.model.description.spelt(**given))
     return schemas[decimal, day_first]
 
 

@@ -5,7 +5,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -146,6 +146,11 @@ class Description:
         lost = (north == 0) & (east == 0)
         north[lost] = east[lost] = math.nan
         return bool(lost.any())
+
+    def spelt(self, **notation: Any) -> Self:
+        """The same, with this `decimal` or `day_first` in place of training's."""
+        target, *features = (replace(each, **notation) for each in (self.target, *self.features))
+        return replace(self, target=target, features=tuple(features))
 
     def to_plain(self) -> dict[str, Any]:
         return asdict(self)

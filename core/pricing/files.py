@@ -1,15 +1,20 @@
 """Pricing more houses than fit in memory: many files, piece by piece."""
 
+from collections import Counter
 from collections.abc import Sequence
+from functools import partial
+from itertools import product
 from pathlib import Path
-from typing import Any
 
 from core.errors import InputError
 from core.model.trained import Model
 from core.options import PricingOptions
 from core.partitions.cluster import here_or_on_cluster
+from core.partitions.protocol import Partitions
 from core.pricing.tables import price_table, write_prices
-from core.tables.pieces import read_pieces
+from core.tables.media import ARROW_FILE, ENDINGS
+from core.tables.pieces import Piece, cut_into_pieces
+from core.tables.table import Table
 
 
 def price_files(
@@ -18,28 +23,31 @@ def price_files(
     out: Path,
     options: PricingOptions,
     cluster: str | None = None,
-) -> int:
-    """Write one priced file per piece into the folder `out`, in order, and count the rows."""
+) -> Counter[str]:
+    """Write one file per piece into the folder `out`, in order. Count `rows` and `unpriced`."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} already has files in it. Name a new or empty folder.")
     out.mkdir(parents=True, exist_ok=True)
-    pieces = [(path, read) for path in paths for read in read_pieces(path.resolve(), options)]
-    targets = [out.resolve() / f"{n:05}-{path.name}" for n, (path, _) in enumerate(pieces)]
+    pieces, folder = cut_into_pieces(paths, options), out.resolve()
+    stems = [f"{number:05}-{piece.path.stem}" for number, piece in enumerate(pieces)]
 
-    def price(job: tuple[Any, Path]) -> int:
-        (path, read), target = job
-        try:
-            table = read()
-            prices = price_table(model, table, options)
-            target.write_bytes(write_prices(table, prices, options)[0])
-        except InputError as error:
-            raise InputError(f"In {path.name}:", *error.problems) from None
-        return len(table)
+    def price(stem: str, table: Table) -> Counter[str]:
+        prices = price_table(model, table, options)
+        body, _ = write_prices(table, prices, options)
+        (folder / f"{stem}{_ending(table)}").write_bytes(body)
+        return Counter(rows=len(table), unpriced=len(prices.problems))
 
+    jobs: Partitions[tuple[str, Piece]]
     try:
-        with here_or_on_cluster(list(zip(pieces, targets, strict=True)), cluster) as jobs:
-            return jobs.sum(price)
+        with here_or_on_cluster(list(zip(stems, pieces, strict=True)), cluster) as jobs:
+            return jobs.sum(lambda job: job[1].use(partial(price, job[0])))
     except BaseException:
-        for target in targets:  # A part must not pass for the whole.
-            target.unlink(missing_ok=True)
+        for stem, ending in product(stems, ENDINGS):  # A part must not pass for the whole.
+            (folder / f"{stem}{ending}").unlink(missing_ok=True)
         raise
+
+
+def _ending(table: Table) -> str:
+    """Of the format that it is written back in, which for a workbook or JSON is CSV."""
+    endings = {media_type: ending for ending, media_type in ENDINGS.items()}
+    return (endings | {ARROW_FILE: ".arrow"})[table.form.media_type]

@@ -1,17 +1,20 @@
 """Files too large for memory, as pieces that can each be read alone, on any machine."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from core.errors import InputError
 from core.options import FileOptions
-from core.spelling.text import fold
+from core.spelling.text import fold, run_together
 from core.tables.cells import simplify
 from core.tables.formats.columnar import table_of_arrow
 from core.tables.formats.delimited import read_rows
@@ -21,21 +24,43 @@ from core.tables.media import PARQUET
 from core.tables.reading import is_delimited, parsing, read_file
 from core.tables.table import Table
 
-Piece = Callable[[], Table]
+Reader = Callable[[], Table]
+Result = TypeVar("Result")
 
 PIECE_BYTES = 24 * 1024**2
 
 
-def read_pieces(path: Path, options: FileOptions, size: int = PIECE_BYTES) -> list[Piece]:
-    """Picklable readers of about `size` bytes each. Only CSV and Parquet can be cut."""
-    return [partial(_with_options, read, options) for read in _readers(path, options, size)]
+class Piece(NamedTuple):
+    path: Path
+    read: Reader
+    options: FileOptions
+
+    def use(self, work: Callable[[Table], Result]) -> Result:
+        """Read it, and work on its table."""
+        with _naming(self.path):
+            return work(replace(self.read(), options=self.options))
 
 
-def _with_options(read: Piece, options: FileOptions) -> Table:
-    return replace(read(), options=options)
+def cut_into_pieces(
+    paths: Sequence[Path], options: FileOptions, size: int = PIECE_BYTES
+) -> list[Piece]:
+    """Of about `size` bytes each, and picklable. Only CSV and Parquet can be cut."""
+    pieces = []
+    for path in map(Path.resolve, paths):
+        with _naming(path):
+            pieces += [Piece(path, read, options) for read in _readers(path, options, size)]
+    return pieces
 
 
-def _readers(path: Path, options: FileOptions, size: int) -> list[Piece]:
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"In {path.name}:", *error.problems) from None
+
+
+def _readers(path: Path, options: FileOptions, size: int) -> list[Reader]:
     with path.open("rb") as file:
         head = file.read(size + 1)
     if head.startswith(b"PAR1"):
@@ -48,7 +73,7 @@ def _readers(path: Path, options: FileOptions, size: int) -> list[Piece]:
     return [partial(read_file, path, options)]
 
 
-def _delimited_pieces(path: Path, encoding: str, size: int) -> Iterator[Piece]:
+def _delimited_pieces(path: Path, encoding: str, size: int) -> Iterator[Reader]:
     start, lines, dialect = 0, 0, None
     with path.open("rb") as file:
         while block := file.read(size) + file.readline():
@@ -70,7 +95,7 @@ def _read_delimited(path: Path, start: int, size: int, dialect: Dialect) -> Tabl
         return read_rows(as_utf8(file.read(size), dialect.form.encoding), dialect)
 
 
-def _parquet_pieces(path: Path, size: int) -> Iterator[Piece]:
+def _parquet_pieces(path: Path, size: int) -> Iterator[Reader]:
     """Small row groups are joined, and large ones cut."""
     metadata = pq.read_metadata(path)
     most = max(1, size // (8 * metadata.num_columns))
@@ -99,10 +124,12 @@ def thin(table: Table, most: int) -> Table:
 
 def stack(tables: Sequence[Table]) -> Table:
     """Thinned tables as one. Columns match by name, and are blank where a table lacks them."""
+    are_distinct = all(len({*map(run_together, each.names)}) == len(each.names) for each in tables)
+    key_of = run_together if are_distinct else fold
     names: dict[str, str] = {}
     for name in (name for table in tables for name in table.names):
-        names.setdefault(fold(name), name)
-    parts = [dict(zip(map(fold, each.names), each.cells.columns, strict=True)) for each in tables]
+        names.setdefault(key_of(name), name)
+    parts = [dict(zip(map(key_of, each.names), each.cells.columns, strict=True)) for each in tables]
     blanks = [pa.chunked_array([pa.nulls(len(table))]) for table in tables]
     pairs = list(zip(parts, blanks, strict=True))
     columns = [_join([part.get(key, blank) for part, blank in pairs]) for key in names]

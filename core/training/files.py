@@ -1,5 +1,6 @@
 """Training on more sales than fit in memory: many files, read piece by piece."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,8 +20,7 @@ from core.options import Options
 from core.partitions.cluster import here_or_on_cluster
 from core.partitions.protocol import Partitions
 from core.sales import Floats, Sales
-from core.tables.pieces import read_pieces, stack, thin
-from core.tables.table import Table
+from core.tables.pieces import Piece, cut_into_pieces, stack, thin
 from core.training.market import Market, Reading
 from core.training.run import train_market, unreported
 
@@ -69,17 +69,18 @@ def train_files(
     progress: Progress = unreported,
 ) -> Model:
     """Here, each pass reads the files anew. On a cluster, each worker keeps what it has read."""
-    readers = [read for path in paths for read in read_pieces(path.resolve(), options)]
-    with here_or_on_cluster(readers, cluster) as pieces:
+    sources = cut_into_pieces(paths, options)
+    pieces: Partitions[Piece]
+    with here_or_on_cluster(sources, cluster) as pieces:
         progress("reading the columns", 0.0, None)
-        tables: Partitions[Table] = pieces.map(lambda read: read())
-        quota = -(-SAMPLED // len(readers))
-        thinned = stack(tables.sum(lambda table: [thin(table, quota)]))
+        thinning = partial(thin, most=math.ceil(SAMPLED / len(sources)))
+        thinned = stack(pieces.sum(lambda piece: [piece.use(thinning)]))
         description, _, _, warnings = describe(thinned, options)
         del thinned
 
         progress("counting the sales", 0.0, None)
-        encoded = tables.map(partial(encode_sales, description, positive_prices=options.auto))
+        encoding = partial(encode_sales, _unsettled(description), positive_prices=options.auto)
+        encoded = pieces.map(lambda piece: piece.use(encoding))
         encoded = encoded.keep() if cluster else encoded
         census = encoded.sum(lambda each: Census.of(*each))
         sales, least = encoded.map(lambda each: each[0]), 1 - SAMPLED / census.used
@@ -87,3 +88,9 @@ def train_files(
         rows = Rows.of(census.used, dict(census.left_out))
         reading = Reading(census.widen(description), rows, census.checksum, warnings)
         return train_market(reading, Market(sample, sales), options, progress)
+
+
+def _unsettled(description: Description) -> Description:
+    """Files may come from different places, so what one alone would be refused for, it still is."""
+    undated = description.spelt(day_first=None)
+    return undated if description.separator in ("", ",") else undated.spelt(decimal=None)

@@ -9,7 +9,7 @@ import numpy as np
 from core.columns.description import Column
 from core.descent import Descent, Product, conjugate_descent
 from core.flexible.estimator import FlexibleEstimator
-from core.flexible.fitting.plan import Piece, Plan, make_plan
+from core.flexible.fitting.plan import Plan, Weighted, make_plan
 from core.flexible.fitting.widening import widen
 from core.flexible.spread import Lookout
 from core.flexible.terms.curves import continued
@@ -35,7 +35,7 @@ def fit_flexible(
     """Fit `sales`, of which `sample` is in memory. A cost is half a mean squared log error."""
     few = _in_order(sample.sample(min(TO_TUNE, VALUES_TO_TUNE // len(columns))))
     plan, piece = make_plan(columns, few, report_cost)
-    pieces: Partitions[Piece]
+    pieces: Partitions[Weighted]
     if len(few) < len(sample) or len(few) < sales.sum(len):
         more = sample.sample(min(FOR_CELLS, VALUES_FOR_CELLS // len(columns)))
         plan, pieces, support = widen(plan, columns, few, more, sales)
@@ -53,7 +53,7 @@ def _in_order(sales: Sales) -> Sales:
     return sales.take(np.lexsort([content, sales.price, sales.draw]))
 
 
-def _descend(plan: Plan, pieces: Partitions[Piece]) -> Descent:
+def _descend(plan: Plan, pieces: Partitions[Weighted]) -> Descent:
     """Minimise Σ weight·(X·theta - target)² + Σ penalty·coefficient².
 
     The costs begin with that of one price for all, and then that of the plan's own fit.
@@ -61,7 +61,7 @@ def _descend(plan: Plan, pieces: Partitions[Piece]) -> Descent:
     prior, start = plan.tuned.prior, plan.tuned.coefficients
     penalties, first = plan.tuned.noise / prior.each_variance(), prior.shaped(start)
 
-    def survey(piece: Piece) -> Floats:
+    def survey(piece: Weighted) -> Floats:
         block, weights = piece.block.unpacked(), piece.weights
         errors = block.times(first) - piece.target
         totals = [weights @ piece.target**2, weights @ errors**2, weights.sum()]

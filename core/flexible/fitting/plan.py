@@ -22,7 +22,7 @@ FEWEST_FOR_INTERACTIONS = 150
 
 
 @dataclass(frozen=True)
-class Piece:
+class Weighted:
     """Some rows of the final weighted least-squares problem."""
 
     block: Block
@@ -60,7 +60,7 @@ class Plan:
 
 def make_plan(
     columns: Sequence[Column], sales: Sales, report_cost: Callable[[float], None]
-) -> tuple[Plan, Piece]:
+) -> tuple[Plan, Weighted]:
     """Tune an additive fit, add the interactions that it points to, and tune again."""
     houses, units = sales.houses, Units.learn(sales.price)
     target, design = units.target(sales.price), additive_design(columns, houses)
@@ -78,4 +78,4 @@ def make_plan(
     residuals = target - tuned.fitted
     loss, noise = Loss.learn(residuals), Noise.learn(signals, residuals)
     plan = Plan(design, shapes, tuned, loss, noise, units, additive * units.unit)
-    return plan, Piece(block, target, loss.weights(residuals))
+    return plan, Weighted(block, target, loss.weights(residuals))

@@ -8,7 +8,7 @@ import numpy as np
 from core.columns.description import Column
 from core.flexible.fitting.blocks import block_of
 from core.flexible.fitting.curvature import Curvature
-from core.flexible.fitting.plan import Piece, Plan
+from core.flexible.fitting.plan import Plan, Weighted
 from core.flexible.terms.cells import TERM, Cells
 from core.flexible.terms.design import Design
 from core.flexible.terms.scaler import Ints
@@ -20,7 +20,7 @@ MOST_EXACT = 2_000  # Coefficients that the preconditioner solves for. Passes ar
 
 def widen(
     plan: Plan, columns: Sequence[Column], few: Sales, more: Sales, sales: Partitions[Sales]
-) -> tuple[Plan, Partitions[Piece], Floats]:
+) -> tuple[Plan, Partitions[Weighted], Floats]:
     """The plan made on `few` with the cells of `more`; every sale's row; and XᵀWX's diagonal.
 
     The kernel becomes one column, the function that the sample gave it, since a row of
@@ -34,9 +34,9 @@ def widen(
     prior.variances[-1] = 1.0
     theta, loss, units = prior.shaped(start), plan.loss, plan.units
 
-    def weigh(part: Sales) -> Piece:
+    def weigh(part: Sales) -> Weighted:
         block, target = block_of(design, part.houses, shapes)[0].packed(), units.target(part.price)
-        return Piece(block, target, loss.weights(target - block.unpacked().times(theta)))
+        return Weighted(block, target, loss.weights(target - block.unpacked().times(theta)))
 
     pieces = sales.map(weigh).keep()
     support = pieces.sum(lambda piece: piece.block.unpacked().support(piece.weights))

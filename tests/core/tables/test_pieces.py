@@ -1,6 +1,7 @@
 """A file read in pieces gives the sales that it gives whole."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from core.columns.encoding import encode_sales
 from core.columns.learning.describe import describe
 from core.options import Options
 from core.sales import Sales
-from core.tables.pieces import read_pieces, stack, thin
+from core.tables.pieces import cut_into_pieces, stack, thin
 from core.tables.reading import read_file, read_table
 from tests.core.forms import FORMS, as_csv, as_parquet, learn, random_sales, shown
 
@@ -19,8 +20,9 @@ from tests.core.forms import FORMS, as_csv, as_parquet, learn, random_sales, sho
 def check_pieces(path, encoding=None):
     options = Options(encoding=encoding)
     description, whole, *_ = describe(read_file(path, options), options)
-    pieces = pickle.loads(pickle.dumps(read_pieces(path, options, size=2_000)))
-    parts = [encode_sales(description, read(), positive_prices=True)[0] for read in pieces]
+    pieces = pickle.loads(pickle.dumps(cut_into_pieces([path], options, size=2_000)))
+    encode = partial(encode_sales, description, positive_prices=True)
+    parts = [piece.use(encode)[0] for piece in pieces]
     assert max(map(len, parts)) < len(whole) / 4
     np.testing.assert_array_equal(Sales.join(parts).houses, whole.houses)
     np.testing.assert_array_equal(Sales.join(parts).draw, whole.draw)

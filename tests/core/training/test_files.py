@@ -10,6 +10,7 @@ from core.options import Options, PricingOptions
 from core.pricing.files import price_files
 from core.training import files
 from core.training.files import train_files
+from tests.core.forms import as_workbook
 from tests.core.shortcuts import priced, trained
 from tests.sales import curved
 
@@ -85,7 +86,7 @@ def test_a_cluster_prices_files_in_order(paths, cluster, tmp_path):
 
     found = pd.concat(map(pd.read_csv, sorted(tmp_path.iterdir())))
     sent = pd.concat(map(pd.read_csv, paths[:3]))
-    assert count == len(sent)
+    assert count["rows"] == len(sent)
     np.testing.assert_allclose(found["predicted_price"], priced(model, dict(sent)).price)
 
 
@@ -99,3 +100,37 @@ def test_a_bad_file_is_named_and_leaves_no_partial_output(paths, tmp_path):
         )
 
     assert not any((tmp_path / "out").iterdir())
+
+
+def folder_of(path, **files):
+    for name, text in files.items():
+        (path / f"{name}.csv").write_text(text)
+    return sorted(path.glob("*.csv"))
+
+
+def test_no_file_lends_its_decimal_mark_to_another(tmp_path):
+    paths = folder_of(
+        tmp_path, a="area;price\n50.5;101000\n60;120000\n", b="area;price\n75;150.000\n"
+    )
+    with pytest.raises(InputError, match=r"In b\.csv.*decimal=comma"):
+        train_files(paths, Options())
+
+
+def test_files_may_write_a_name_differently(tmp_path):
+    paths = folder_of(
+        tmp_path, a="livingArea,price\n50,100\n60,120\n", b="Living Area,price\n75,150\n"
+    )
+    assert train_files(paths, Options()).report.coefficients == {"livingArea": pytest.approx(2)}
+
+
+def test_a_priced_file_is_named_for_the_format_that_it_has(tmp_path):
+    model, options = (
+        trained({"area": [1, 2, 3], "price": [5, 7, 9]}),
+        PricingOptions(on_error="skip"),
+    )
+    (tmp_path / "a.xlsx").write_bytes(as_workbook(houses=[["area"], [4], [-1]]))
+
+    counts = price_files(model, [tmp_path / "a.xlsx"], tmp_path / "out", options)
+
+    assert counts == {"rows": 2, "unpriced": 1}
+    assert pd.read_csv(tmp_path / "out/00000-a.csv")["predicted_price"][0] == pytest.approx(11)
