@@ -21,6 +21,9 @@ class FileOptions(BaseModel):
         default=None,
         description="A text file's encoding. Default: the Content-Type's charset, else UTF-8.",
     )
+    sheet: str | None = Field(
+        default=None, description="The sheet of a workbook. Default: the one with the most cells."
+    )
     decimal: Literal["point", "comma"] | None = Field(
         default=None,
         description="The decimal mark, where the file can't show whether 1.234 is a thousand.",

@@ -15,12 +15,13 @@ from core.errors import (
 
 MOST_PROBLEMS = 3
 CODES = {InputError: 3, TooLargeError: 3, NotFoundError: 4, ConflictError: 5}
+SAME_NAME = "missing|target|include|exclude|encoding|sheet|decimal|features|solver"
 REMEDIES = {
     r"\bday_first=true": "--day-first",
     r"\bday_first=false": "--month-first",
     r"\bon_error=": "--on-error=",
     r"\blearning_rate=": "--learning-rate=",
-    r"(?<![\w'?&-])(missing|target|include|exclude|encoding|decimal|features|solver)=": r"--\1=",
+    rf"(?<![\w'?&-])({SAME_NAME})=": r"--\1=",
     r"GET /models\S*": "`housefit models`",
     r"POST sales to /train\S*": "Run `housefit train`,",
     r"POST /models/(\S+)/versions/(\d+)/promote": r"run `housefit models promote \2 --model \1`",

@@ -22,6 +22,7 @@ StoreFlag = Annotated[
 ModelFlag = Annotated[str, Option(help="The model's name: one per city, say.")]
 VersionFlag = Annotated[int | None, Option(min=1, help="[default: the live one]")]
 Encoding = Annotated[str | None, Option(help="Of a text file. [default: utf-8]")]
+Sheet = Annotated[str | None, Option(help="Of a workbook. [default: the largest]")]
 Decimal = Annotated[
     Literal["point", "comma"] | None, Option(help="The mark in 1.234, if the file can't show it.")
 ]

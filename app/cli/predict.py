@@ -15,6 +15,7 @@ from app.cli.flags import (
     Encoding,
     Files,
     ModelFlag,
+    Sheet,
     StoreFlag,
     VersionFlag,
     load,
@@ -48,6 +49,7 @@ def predict(
         Literal["fail", "skip"], Option(help="skip prices the valid rows, and marks the others.")
     ] = "fail",
     encoding: Encoding = None,
+    sheet: Sheet = None,
     decimal: Decimal = None,
     day_first: DayFirst = None,
     cluster: Cluster = None,

@@ -14,6 +14,7 @@ from app.cli.flags import (
     Encoding,
     Files,
     ModelFlag,
+    Sheet,
     StoreFlag,
     VersionFlag,
     load,
@@ -54,6 +55,7 @@ def train(
     holdout: Annotated[float | None, Option(help="Share scored unseen. [default: 0.2]")] = None,
     promote: Annotated[bool | None, Option(help="[default: unless it fits badly]")] = None,
     encoding: Encoding = None,
+    sheet: Sheet = None,
     decimal: Decimal = None,
     day_first: DayFirst = None,
     cluster: Cluster = None,
@@ -100,6 +102,7 @@ def _show(report: "Summary") -> None:
 def evaluate(
     file: Annotated[str, Argument(help="Sales with their prices, or - for standard input.")],
     encoding: Encoding = None,
+    sheet: Sheet = None,
     decimal: Decimal = None,
     day_first: DayFirst = None,
     model: ModelFlag = "default",
@@ -108,12 +111,13 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a version on sales with known prices."""
+    flags = dict(locals())
     from core.options import FileOptions
     from core.pricing import evaluation
 
     with progress_bar("scoring"):
         loaded = load(store, model, version)
-        table = read_one(file, FileOptions(encoding=encoding, decimal=decimal, day_first=day_first))
+        table = read_one(file, options_of(FileOptions, flags))
         scores = evaluation.evaluate(loaded.model, table)
     if as_json:
         show_json(loaded.named | scores.model_dump())

@@ -14,7 +14,7 @@ EXCEL_TYPES = (
     "application/vnd.ms-excel",
 )
 FILE = {"type": "string", "format": "binary"}
-RARE = ("encoding", "decimal", "day_first")  # Options that are listed last.
+RARE = ("encoding", "sheet", "decimal", "day_first")  # Options that are listed last.
 CELL = {"type": ["number", "string", "boolean", "null"]}
 
 

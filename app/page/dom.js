@@ -23,7 +23,7 @@ export const attempt = (part, action) => async (event) => {
     await action(event);
   } catch ({ message }) {
     error.textContent = message;
-    const remedies = /(encoding|decimal|day_first)=/.test(message) && $(`${part} details`);
+    const remedies = /(encoding|sheet|decimal|day_first)=/.test(message) && $(`${part} details`);
     if (!remedies) return;
     remedies.open = true;
     error.append("\nYou can choose that here, under “How the file is written”.");

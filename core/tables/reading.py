@@ -5,9 +5,10 @@ import csv
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -24,12 +25,10 @@ from core.tables.formats.records import read_json
 from core.tables.formats.workbooks import read_workbook
 from core.tables.table import Table, check_size
 
-_BINARY_FORMATS = {
-    b"PAR1": ("Parquet", read_parquet),
-    b"ARROW1\0": ("Arrow", read_arrow),
-    b"\xff\xff\xff\xff": ("Arrow", read_arrow),
-    b"PK\x03\x04": ("Excel", read_workbook),
-    b"\xd0\xcf\x11\xe0": ("Excel", read_workbook),
+_BINARY_FORMATS: dict[tuple[bytes, ...], tuple[str, Callable[[bytes, FileOptions], Table]]] = {
+    (b"PAR1",): ("Parquet", lambda data, _: read_parquet(data)),
+    (b"ARROW1\0", b"\xff\xff\xff\xff"): ("Arrow", lambda data, _: read_arrow(data)),
+    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): ("Excel", read_workbook),
 }
 
 
@@ -50,10 +49,10 @@ def read_file(path: Path, options: FileOptions = AS_SAVED) -> Table:
 
 
 def _parse(data: Content, options: FileOptions) -> Table:
-    for magic, (name, read) in _BINARY_FORMATS.items():
-        if data[: len(magic)] == magic:
+    for starts, (name, read) in _BINARY_FORMATS.items():
+        if data[:8].startswith(starts):
             with parsing(name):
-                return read(data[:])
+                return read(data[:], options)
     encoding = options.encoding or "utf-8"
     text = as_utf8(data, encoding)
     if is_json(text):
@@ -63,7 +62,7 @@ def _parse(data: Content, options: FileOptions) -> Table:
 
 
 def is_delimited(head: bytes) -> bool:
-    return not head.startswith((GZIP, *_BINARY_FORMATS)) and not is_json(head)
+    return not head.startswith((GZIP, *chain(*_BINARY_FORMATS))) and not is_json(head)
 
 
 @contextmanager

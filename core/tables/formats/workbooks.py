@@ -1,15 +1,16 @@
-"""Excel workbooks. The table is on the visible sheet with the most cells."""
+"""Excel workbooks. Unless one is named, the table is on the visible sheet with the most cells."""
 
 import io
 import re
 import zipfile
 from dataclasses import replace
-from itertools import islice
+from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from core.errors import InputError, TooLargeError
-from core.spelling.text import text_of
+from core.errors import InputError, Problem, TooLargeError
+from core.options import FileOptions
+from core.spelling.text import fold, listed, quoted, text_of
 from core.tables.formats.header import HEAD_ROWS, find_header
 from core.tables.formats.layout import lay_out
 from core.tables.formats.records import column_of
@@ -24,32 +25,44 @@ _CELL = re.compile(rb"""r\s*=\s*["']([A-Za-z]{1,7})0*([0-9]{1,12})["'](?![^>]{0,
 _DIMENSIONS = re.compile(rb"\0\x02\x0e\0..\0\0(..[\0\x01]\0).\0(.[\0\x01])\0\0", re.DOTALL)
 
 
-def read_workbook(data: bytes) -> Table:
-    if data.startswith(b"PK"):
-        _check_unpacked_size(data)
-    else:
-        for found in _DIMENSIONS.findall(data):
-            last_row, last_column = (int.from_bytes(each, "little") for each in found)
-            _check_rectangle(last_row, last_column, len(data))
+def read_workbook(data: bytes, options: FileOptions) -> Table:
+    _check_saved_size(data)
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    names = [
-        sheet.name
-        for sheet in book.sheets_metadata
-        if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
-    ]
-    largest, tables = None, 0
+    sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    names = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
+    if (wanted := options.sheet) is not None:
+        if not (named := [each.name for each in sheets if fold(each.name) == fold(wanted)]):
+            message = f"The workbook has no sheet {quoted(wanted)}. It has {listed(names)}."
+            raise InputError(Problem(message, ("sheet",)))
+        names = named
+    largest, headers = None, {}
     for sheet in (book.get_sheet_by_name(name, load_merged_cells=False) for name in names):
-        tables += sheet.height > 1 and sheet.width > 1
+        if sheet.height > 1 and sheet.width > 1:
+            head = _head(sheet.to_python(nrows=HEAD_ROWS))
+            headers[sheet.name] = set(map(fold, head[find_header(head)[0]])) - {""}
         if sheet.height * sheet.width > (largest.height * largest.width if largest else 0):
             largest = sheet
     if largest is None:
         raise InputError("The workbook is empty. Send a header and a row for each house.")
-    table = _read_sheet(largest)
-    warning = (
-        f"The workbook has {tables} sheets of data, and only the largest, {largest.name!r}, "
-        "was read. To use another, save it as a file of its own."
-    )
-    return replace(table, warnings=(warning,)) if tables > 1 else table
+    warnings = _passing_over(largest.name, headers)
+    return replace(_read_sheet(largest), warnings=warnings)
+
+
+def _passing_over(chosen: str, headers: dict[str, set[str]]) -> tuple[str, ...]:
+    """Another sheet with most of the same columns holds houses too, which must not be lost."""
+    own = headers.pop(chosen, set())
+    if alike := [name for name, names in headers.items() if len(names & own) > len(own) / 2]:
+        message = (
+            f"The sheets {listed([chosen, *alike])} have the same columns. Name one with sheet=, "
+            "or copy their rows onto one sheet."
+        )
+        raise InputError(Problem(message, ("sheet",)))
+    warning = f"Only the largest sheet, {quoted(chosen)}, was read. Name another with sheet=."
+    return (warning,) if headers else ()
+
+
+def _head(rows: list[list[Any]]) -> list[list[str]]:
+    return [list(map(text_of, row)) for row in rows[:HEAD_ROWS]]
 
 
 def _read_sheet(sheet: CalamineSheet) -> Table:
@@ -57,12 +70,21 @@ def _read_sheet(sheet: CalamineSheet) -> Table:
         rows=sheet.height, columns=sheet.width, size=_BYTES_PER_CELL * sheet.height * sheet.width
     )
     rows = sheet.to_python(empty_as_none=True)
-    head = [list(map(text_of, row)) for row in islice(rows, HEAD_ROWS)]
+    head = _head(rows)
     top, has_header = find_header(head)
     body = rows[top + has_header :]
     columns = [column_of([row[place] for row in body]) for place in range(sheet.width)]
     first_row = (sheet.start or (0, 0))[0] + top + has_header + 1
     return lay_out(columns, head[top] if has_header else None, Form(), first_row, {})
+
+
+def _check_saved_size(data: bytes) -> None:
+    if data.startswith(b"PK"):
+        _check_unpacked_size(data)
+    else:
+        for found in _DIMENSIONS.findall(data):
+            last_row, last_column = (int.from_bytes(each, "little") for each in found)
+            _check_rectangle(last_row, last_column, len(data))
 
 
 def _check_unpacked_size(data: bytes) -> None:

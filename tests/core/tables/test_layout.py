@@ -155,6 +155,16 @@ def test_a_workbook_gives_its_largest_sheet_and_says_so():
     assert "'sales'" in learned.warnings[0]
 
 
+def test_sheets_with_the_same_columns_are_never_passed_over():
+    header = ["area", "price"]
+    book = as_workbook(old=[header, [50, 100], [60, 130], [70, 150]], new=[header, [8, 9], [9, 7]])
+    with pytest.raises(InputError, match=r"'old', 'new' have the same columns.*sheet="):
+        learn(book)
+    with pytest.raises(InputError, match="no sheet 'newer'"):
+        learn(book, sheet="newer")
+    assert shown(learn(book, sheet="New")) == {"area": [8, 9], "price": [9, 7]}
+
+
 def test_parquet_types_read_as_their_values():
     moments = [datetime(2024, 1, day, 23, 30, tzinfo=UTC) for day in (1, 2, 3, 4)]
     columns = {
