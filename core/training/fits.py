@@ -13,9 +13,9 @@ from core.linear.fitting import LinearFit, fit_linear
 from core.model.ranges import Ranges
 from core.options import Options
 from core.training.market import Market, Rule, folds, latest
-from core.training.trial import Trial
+from core.training.trial import FEW, Trial
 
-TINY = 50  # Below this many sales, `auto` is linear.
+TINY = 15  # Below this many sales, `auto` is linear.
 
 
 class Fitted(NamedTuple):
@@ -59,7 +59,7 @@ class Fitter:
         unseen = Trial.join(trials)
         estimator = replace(linear.estimator, noise=unseen.linear_noise())
         saved = baseline = _fitted(estimator, linear.descent, market, unseen)
-        by_choice = may_flex and bool(baseline.on_sample.price.min() > 0)
+        by_choice = may_flex and (len(sample) < FEW or bool(baseline.on_sample.price.min() > 0))
         flexible = unseen.choice() == "flexible" if by_choice else may_flex
 
         forecast = None

@@ -11,6 +11,7 @@ from core.model.scores import Outcomes
 from core.sales import Flags, Floats, Sales
 
 CLEARLY = 1.645  # Standard errors: one-sided 95% confidence.
+FEW = 50  # With fewer sales, linear gives way only to an error that is a third less.
 MOST_TO_CALIBRATE = 30_000
 ALL = slice(None)
 
@@ -34,9 +35,12 @@ class Trial:
         """Going by these rows: linear, unless it prices one at zero or less or is clearly worse."""
         linear = self.estimates["linear"].price[rows]
         flexible = self.estimates["flexible"].price[rows]
+        actual = self.sales.price[rows]
+        if len(self.sales) < FEW:
+            is_better = np.abs(flexible - actual).sum() < 2 / 3 * np.abs(linear - actual).sum()
+            return "flexible" if is_better else "linear"
         if linear.min() <= 0:
             return "flexible"
-        actual = self.sales.price[rows]
         gain = np.abs(np.log(linear / actual)) - np.abs(np.log(flexible / actual))
         return "flexible" if gain.mean() > CLEARLY * gain.std() / len(gain) ** 0.5 else "linear"
 

@@ -47,10 +47,12 @@ def test_the_default_solver_reaches_the_textbook_optima(http, data):
     assert theta(portland) == pytest.approx([89597.9095428, 139.210674018, -8738.01911233], 1e-10)
 
 
-@pytest.mark.parametrize("name", DIGITS)
-def test_nist_coefficients_have_their_digits(http, data, name):
+@pytest.mark.parametrize(
+    ("name", "features"), [*((name, "linear") for name in DIGITS), ("norris", "auto")]
+)
+def test_nist_coefficients_have_their_digits(http, data, name, features):
     certified = json.loads((data / "textbook/nist/certified.json").read_text())[name]
-    trained = train(http, data / f"textbook/nist/{name}.csv", "features=linear")
+    trained = train(http, data / f"textbook/nist/{name}.csv", f"features={features}")
 
     if name != "filip" or "too ill-conditioned" not in " ".join(trained["warnings"]):
         expected = [certified["intercept"], *certified["coefficients"]]

@@ -28,7 +28,36 @@ def test_auto_is_flexible_where_effects_bend_and_keeps_the_baseline():
 
 
 def test_a_tiny_table_is_linear():
-    assert trained(curved(30)).kind == "linear"
+    assert trained(curved(14)).kind == "linear"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_small_table_is_linear_where_linear_does_well(seed):
+    assert trained(additive(30, seed)).kind == "linear"
+
+
+def test_a_small_table_is_not_ruined_by_one_mistyped_price():
+    sales, new = additive(30), additive(200, seed=9)
+    sales["price"][3] *= 10
+
+    prices = priced(trained(sales), new).price
+
+    assert np.median(np.abs(prices / new["price"] - 1)) < 0.06  # Least squares is off by 30%.
+
+
+def test_a_small_table_with_a_coefficient_for_every_sale_is_not_memorised():
+    def with_trivia(sales, seed):
+        rng, count = np.random.default_rng(seed), len(sales["price"])
+        return sales | {f"x{k}": rng.uniform(1, 9, count) for k in range(10)}
+
+    sales, new = with_trivia(curved(20), 0), with_trivia(curved(200, seed=9), 9)
+
+    chosen, plain = (
+        np.abs(priced(trained(sales, features=features), new).price - new["price"]).mean()
+        for features in ("auto", "linear")
+    )
+
+    assert chosen < plain / 2
 
 
 def test_row_order_changes_nothing():
