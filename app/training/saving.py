@@ -1,11 +1,12 @@
 """A training from start to end: fit, save, and decide whether the version goes live."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from pydantic import Field
 
+from core.columns.description import Column, Description
 from core.errors import NotFoundError, StoreError
-from core.model.report import Feature, Summary
+from core.model.report import Summary
 from core.model.trained import Model
 from core.options import Options
 from core.spelling.text import listed
@@ -13,6 +14,7 @@ from models_store.names import folder_of
 from models_store.store import Store
 
 MAX_NAMED = 20  # Fields in one warning.
+RESCALED = 5  # A median that moves by this factor has changed its unit, as from m² to sq ft.
 
 
 class Trained(Summary):
@@ -32,7 +34,7 @@ def train_and_save(
     report, replaced = model.report, store.live(name)
     warnings = list(report.warnings)
     if replaced is not None:
-        warnings += _changed_fields(store, name, replaced, report.features)
+        warnings += _changes(store, name, replaced, model.description)
     version = store.save(name, model, options)
     if promote is None:
         promote = replaced is None or not report.worse_than_mean
@@ -50,25 +52,33 @@ def train_and_save(
     return Trained.model_validate(report.model_dump() | decided)
 
 
-def _changed_fields(store: Store, name: str, live: int, features: Sequence[Feature]) -> list[str]:
+def _changes(store: Store, name: str, live: int, new: Description) -> list[str]:
     """What the clients of the live version would have to change."""
     try:
-        old = {each.name: each for each in store.manifest(name, live).report.features}
+        old = store.load(name, live).description
     except (StoreError, NotFoundError):  # A damaged version must not block its replacement.
         return []
-    new = {each.name: each for each in features}
-    kept = [field for field in new if field in old]
+    before, after = ({each.name: each for each in side.features} for side in (old, new))
+    kept = [(before[field], after[field]) for field in after if field in before]
     changes = {
-        "added": [field for field in new if field not in old],
-        "removed": [field for field in old if field not in new],
-        "now required": [each for each in kept if new[each].required > old[each].required],
-        "of another kind": [each for each in kept if new[each].kind != old[each].kind],
+        "added": [field for field in after if field not in before],
+        "removed": [field for field in before if field not in after],
+        "now required": [now.name for was, now in kept if now.required > was.required],
+        "of another kind": [now.name for was, now in kept if now.kind != was.kind],
+        "in another unit or scale": [
+            now.name for was, now in [(old.target, new.target), *kept] if _is_rescaled(was, now)
+        ],
     }
-    named = "; ".join(
+    named = [
         f"{change}: {listed(fields, MAX_NAMED)}" for change, fields in changes.items() if fields
-    )
-    if not named:
-        return []
-    return [
-        f"The accepted fields differ from those of version {live} ({named}). Check its clients."
     ]
+    warning = f"The accepted fields differ from those of version {live} ({'; '.join(named)})."
+    return [f"{warning} Check its clients."] if named else []
+
+
+def _is_rescaled(was: Column, now: Column) -> bool:
+    if was.kind != "number" or now.kind != "number":
+        return False
+    smaller, larger = sorted([abs(was.typical), abs(now.typical)])
+    is_apart = larger > RESCALED * smaller > 0
+    return is_apart or bool(was.unit and now.unit and was.unit != now.unit)

@@ -11,12 +11,12 @@ from core.model.scores import score, score_with_bands
 from core.options import Options
 from core.sales import Sales
 from core.training.coefficients import coefficients_of
+from core.training.doubts import doubts_of, is_worse_than_mean
 from core.training.fits import Fits, Fitted
 from core.training.market import Reading
 from core.training.trial import outcomes_of
 
 FEWEST_SCORED = 3
-FEWEST_JUDGED = 10
 LONGEST_HISTORY = 10_000
 
 
@@ -29,9 +29,8 @@ def write_report(reading: Reading, sample: Sales, fits: Fits, options: Options) 
     else:
         beside = _metrics(sample, fits, fits.baseline, by_choice=False)
         baseline = Baseline(**dict(coefficients), metrics=beside, warnings=doubts)
-        stated, doubts = {}, [*_unused_options(options), *_odd_sales(sample, fits.saved)]
-        if not descent.converged:
-            doubts.append("The descent stopped short of its optimum. Judge it by its holdout.")
+        stated, doubts = {}, []
+    doubts = [*doubts, *doubts_of(sample, fits, metrics, options)]
     step = math.ceil((len(descent.costs) - 1) / LONGEST_HISTORY) or 1
     return Report(
         **stated,
@@ -46,7 +45,7 @@ def write_report(reading: Reading, sample: Sales, fits: Fits, options: Options) 
         warnings=[*reading.warnings, *doubts, *_why_null(metrics, fits)],
         cost_history=[*descent.costs[:-1:step], descent.costs[-1]],
         cost_history_step=step,
-        worse_than_mean=_is_worse_than_mean(sample, fits),
+        worse_than_mean=is_worse_than_mean(sample, fits),
         fingerprint=_fingerprint(description, reading.checksum),
     )
 
@@ -76,31 +75,6 @@ def _latest(fits: Fits, fitted: Fitted) -> Scores | None:
     return score(outcomes_of(trial.estimates[kind], ranges, trial.sales.price))
 
 
-def _is_worse_than_mean(sample: Sales, fits: Fits) -> bool:
-    """On its own sales or on unseen ones. A few mistyped prices can sink R² and yet leave the fit
-    far ahead in absolute error, so that must not be the case either."""
-    cases = [(sample.price, fits.saved.on_sample.price)]
-    if len(fits.unseen.sales) >= FEWEST_JUDGED:
-        kind = fits.saved.estimator.kind
-        cases.append((fits.unseen.sales.price, fits.unseen.estimates[kind].price))
-    for actual, predicted in cases:
-        error, plain = predicted - actual, actual.mean() - actual
-        loses = error @ error > 1.000001 * (plain @ plain) > 0
-        if loses and np.abs(error).sum() > 0.8 * np.abs(plain).sum():
-            return True
-    return False
-
-
-def _odd_sales(sample: Sales, fitted: Fitted) -> list[str]:
-    ratio = np.abs(np.log10(sample.price / fitted.on_sample.price))
-    if not (count := np.count_nonzero(ratio > 1)):
-        return []
-    return [
-        f"Sales at over ten times, or under a tenth of, their fitted price: {count:,}, the oddest "
-        f"at {sample.price[ratio.argmax()]:,.10g}. They barely move the fit, but are in its scores."
-    ]
-
-
 def _why_null(metrics: Metrics, fits: Fits) -> list[str]:
     notes = []
     if fits.held and not metrics.holdout:
@@ -115,15 +89,6 @@ def _why_null(metrics: Metrics, fits: Fits) -> list[str]:
             "Some prices are zero or less, so the model is linear and its ratios are null."
         )
     return notes
-
-
-def _unused_options(options: Options) -> list[str]:
-    changed = {"scaler": options.scaler != "minmax", "tolerance": bool(options.tolerance)}
-    return [
-        f"{name} applies only to the linear baseline. Add features=linear to serve that fit."
-        for name, given in changed.items()
-        if given
-    ]
 
 
 def _fingerprint(description: Description, checksum: int) -> str:

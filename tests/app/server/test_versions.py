@@ -56,6 +56,15 @@ def test_a_change_of_fields_is_named(client):
     assert any("added: 'size'; removed: 'area'" in warning for warning in reply["warnings"])
 
 
+def test_a_price_in_another_unit_is_named(client):
+    def warnings_at(per_m2):
+        return " ".join(client.post("/train?model=units", json=sales_at(per_m2)).json()["warnings"])
+
+    assert [
+        "another unit or scale: 'price'" in warnings_at(each) for each in (3000, 3300, 0.33)
+    ] == [False, False, True]
+
+
 def test_a_damaged_version_harms_no_other(client, store_folder):
     for per_m2 in (1, 2, 3):
         train(client, per_m2, model="worn", promote=per_m2 == 3)

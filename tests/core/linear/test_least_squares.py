@@ -145,6 +145,7 @@ def test_more_columns_than_rows_fit_exactly_with_no_standard_errors():
 
     np.testing.assert_allclose(priced(model, sales).price, sales["price"])
     assert set(model.report.standard_errors.values()) == {None}
+    assert "memorise" in " ".join(model.report.warnings)
 
 
 def test_a_value_whose_square_would_overflow_is_refused():

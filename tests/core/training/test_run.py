@@ -186,7 +186,10 @@ def test_noise_is_worse_than_the_mean_even_with_no_holdout():
     sales = additive(30)
     noise = sales | {"price": np.random.default_rng(1).uniform(100, 900, 30)}
 
-    assert trained(noise, holdout=0).report.worse_than_mean
+    report = trained(noise, holdout=0).report
+
+    assert report.worse_than_mean
+    assert "worse than the mean" in " ".join(report.warnings)
 
 
 def test_auto_is_not_linear_if_that_would_price_a_sale_at_zero_or_less(monkeypatch):
@@ -196,3 +199,23 @@ def test_auto_is_not_linear_if_that_would_price_a_sale_at_zero_or_less(monkeypat
 
     assert priced(trained(steep, features="linear"), steep).price.min() < 0
     assert (trained(sales).kind, trained(steep).kind) == ("linear", "flexible")
+
+
+@pytest.mark.parametrize("column", ["price", "area"])
+def test_a_sale_that_bends_a_linear_fit_is_pointed_out(column):
+    sales = additive(40)
+    assert trained(sales, features="linear").report.warnings == []
+    sales[column][7] *= 10
+
+    warnings = trained(sales, features="linear").report.warnings
+
+    assert any(f"{sales['price'][7]:,.10g} is so far" in warning for warning in warnings)
+
+
+def test_a_fit_that_is_too_good_to_be_true_says_so():
+    sales, rng = additive(200), np.random.default_rng(0)
+    before = rng.uniform(100, 400, 200)
+
+    report = trained(sales | {"before": before, "change": sales["price"] - before}).report
+
+    assert any("almost exactly" in warning for warning in report.warnings)
