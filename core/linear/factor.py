@@ -26,10 +26,13 @@ class Factor:
     root: Floats  # and R such that RᵀR inverts their Schur complement.
 
     @classmethod
-    def of(cls, gram: sparse.csr_array | Floats, wide: Indices) -> Self | None:
-        """None if too many terms remain to be held densely."""
+    def of(cls, gram: sparse.csr_array | Floats, order: Indices, wide: Indices) -> Self | None:
+        """A term is aliased if those before it in `order` determine it.
+
+        None if too many terms remain to be held densely.
+        """
         diagonal = gram.diagonal()
-        rest = np.setdiff1d(np.flatnonzero(diagonal > 0), wide)
+        rest = order[(diagonal[order] > 0) & ~np.isin(order, wide)]
         if len(rest) > MOST_DENSE_TERMS:
             return None
         between, within = gram[wide][:, rest], gram[rest][:, rest]

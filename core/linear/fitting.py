@@ -15,7 +15,7 @@ from core.linear.factor import Factor
 from core.linear.moments import DENSE_UP_TO, Moments, true_sums
 from core.linear.objective import Objective
 from core.linear.survey import Survey, learn_terms
-from core.linear.terms import NO_DUMMY, Indices, Scaler, Terms
+from core.linear.terms import Indices, Scaler, Terms
 from core.options import Options
 from core.partitions.protocol import Partitions
 from core.sales import Floats, Sales
@@ -99,7 +99,7 @@ def _optimum(
 ) -> Optimum:
     """Given `measure`, a fit that rounding may have cost digits is refined on the sales."""
     diagonal = objective.gram.diagonal()
-    factor = Factor.of(objective.gram, _widest_category(terms))
+    factor = Factor.of(objective.gram, *_order_of_terms(terms))
     if factor is None:
         free = diagonal > 0
         return Optimum(descend(objective, None, free, tolerance), int(free.sum()), None, 1.0)
@@ -146,12 +146,14 @@ def _scaler(kind: str, terms: Terms, survey: Survey, means: Floats, deviations: 
     return Scaler(kind, offset, np.where(scale > 1 / LARGEST_VALUE, scale, 1.0))
 
 
-def _widest_category(terms: Terms) -> Indices:
-    """Its terms, if there are enough dummies for their elimination to pay."""
-    used = terms.dummies != NO_DUMMY
-    if terms.dummies.max(initial=0) < DENSE_UP_TO:
-        return np.empty(0, np.intp)
-    dummies, first = np.unique(terms.dummies[used], return_index=True)
-    owners = terms.owners[used][first]
-    widest: Indices = dummies[owners == np.bincount(owners).argmax()]
-    return 1 + len(terms.numbers) + widest
+def _order_of_terms(terms: Terms) -> tuple[Indices, Indices]:
+    """Every term, with coarser categories first; and the finest, if it pays to eliminate that.
+
+    So a city keeps its coefficient beside its districts, and prices a house in an unseen one.
+    """
+    first_dummy = 1 + len(terms.numbers)
+    by_name = sorted(range(len(terms.categories)), key=terms.references.__getitem__)
+    groups = sorted((first_dummy + terms.dummies_of(owner) for owner in by_name), key=len)
+    is_wide = terms.dummies.max(initial=0) >= DENSE_UP_TO
+    order = np.concatenate([np.arange(first_dummy), *groups])
+    return order, groups[-1] if is_wide else order[:0]

@@ -38,6 +38,9 @@ class Terms:
     def slots(self, houses: Floats) -> Indices:
         return slots_of(houses[self.categories], self.starts)
 
+    def dummies_of(self, category: int) -> Indices:
+        return np.unique(self.dummies[(self.owners == category) & (self.dummies != NO_DUMMY)])
+
     @cached_property
     def owners(self) -> Indices:
         """The category of each slot."""

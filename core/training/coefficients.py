@@ -37,8 +37,7 @@ def _levels_in_order(fit: LinearFit) -> list[str]:
     dummies = terms.names[len(terms.numbers) :]
     names = []
     for owner, reference in enumerate(terms.references):
-        own = np.unique(terms.dummies[terms.owners == owner])
-        names += [reference, *(dummies[place] for place in own[own >= 0])]
+        names += [reference, *(dummies[place] for place in terms.dummies_of(owner))]
     return names
 
 

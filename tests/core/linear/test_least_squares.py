@@ -169,3 +169,16 @@ def test_the_range_of_a_positive_price_stops_at_zero():
     prices = priced(model, {"area": [40], "age": [262], "town": ["a"]}, level=0.999)
 
     assert prices.low[0] == 0 < prices.price[0]
+
+
+@pytest.mark.parametrize("order", [("city", "district"), ("district", "city")])
+def test_a_known_city_prices_an_unseen_district_in_any_order_of_columns(order):
+    district = np.arange(400) % 10
+    places = {"district": [f"d{n}" for n in district], "city": np.where(district < 5, "x", "y")}
+    sales = additive(400) | {name: places[name] for name in order}
+    sales["price"] += 500 * (district >= 5)
+    houses = {"area": [90] * 2, "age": [9] * 2, "town": ["a"] * 2, "district": ["new"] * 2}
+
+    prices = priced(trained(sales, features="linear"), houses | {"city": ["x", "y"]}).price
+
+    assert prices[1] - prices[0] == pytest.approx(500, abs=15)
