@@ -130,7 +130,7 @@ class Description:
     target: Column
     features: tuple[Column, ...]  # At most one latitude, one longitude and one sale date.
     ignored: dict[str, str]  # The reason for each column left out.
-    property_column: str | None = None  # The ignored column that tells repeat sales.
+    property_column: str | None = None  # The column that tells repeat sales.
     separator: str = ""  # Of the training file. Its decimal marks hold for files like it.
     positions: tuple[str, ...] = ()  # The columns in order, if that file had no header.
 

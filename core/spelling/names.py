@@ -79,6 +79,12 @@ _says_money = _says(
     "fiyat|家賃|賃料|가격|금액|단가|평당",
 )
 says_ratio = _says("ratio")
+says_percentage = _says("pct|percent|percentage|prozent|pourcentage|porcentaje", "比例|百分")
+says_rate = _says("per|pro|par|unit", "[单單][价價]")
+says_asking = _says("list|listed|listing|asking|offer|guide", "挂牌|掛牌")
+says_unit = _says(
+    "(?:units?|uom|currency|moneda|moeda|devise|wahrung|valuta)$", "[单單]位$|[币幣]种"
+)
 
 
 def says_money(name: str) -> bool:

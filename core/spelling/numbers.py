@@ -48,8 +48,10 @@ _MULTIPLIERS = {
 _POWERS = {word: power for power, each in _MULTIPLIERS.items() for word in each.split("|")}
 _MULTIPLIER = re.compile(rf"({'|'.join(_POWERS)})(?:(?<=[万萬亿億만억])|s?\b\.?) ?(.*)")
 _SYNONYMS = {
-    "m²": "m2|sqm|qm|mq|м2|квм|平米|平方米|平|平方公尺|squaremeter|squaremetre",
+    "m²": "m2|sqm|qm|mq|м2|квм|平米|平方米|平|平方公尺|sqmeter|sqmetre|squaremeter|squaremetre",
     "sqft": "ft2|sf|sqfeet|squarefeet|squarefoot",
+    "sqyd": "yd2|sqyrd|sqyard|squareyard",
+    "坪": "ping|평",
     "m": "meter|metre|米|м",
     "km": "公里|км",
     "mi": "mile",

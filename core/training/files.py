@@ -10,9 +10,10 @@ from typing import Self
 
 import numpy as np
 
-from core.columns.description import Description
+from core.columns.description import Column, Description
 from core.columns.encoding import encode_sales
 from core.columns.learning.describe import describe
+from core.columns.learning.roles import STRAY_DAYS
 from core.estimator import Progress
 from core.model.report import Rows
 from core.model.trained import Model
@@ -55,10 +56,13 @@ class Census:
 
     def widen(self, description: Description) -> Description:
         columns = zip((*description.features, description.target), self.low, self.high, strict=True)
-        *features, target = (
-            replace(column, low=float(low), high=float(high)) for column, low, high in columns
-        )
+        *features, target = (_widened(column, low, high) for column, low, high in columns)
         return replace(description, target=target, features=tuple(features))
+
+
+def _widened(column: Column, low: float, high: float) -> Column:
+    is_stray = column.is_sale_date and high > column.high + STRAY_DAYS
+    return replace(column, low=float(low), high=column.high if is_stray else float(high))
 
 
 def train_files(

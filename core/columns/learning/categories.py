@@ -7,10 +7,11 @@ import numpy as np
 
 from core import limits
 from core.columns.description import Column
-from core.errors import TooLargeError
+from core.errors import InputError, Problem, TooLargeError
 from core.sales import Floats
 from core.spelling import names
-from core.spelling.text import BLANKS, NO, YES, level_key, quoted, text_of, tidy
+from core.spelling.numbers import is_measure, parse_number
+from core.spelling.text import BLANKS, NO, YES, level_key, listed, quoted, text_of, tidy
 from core.tables.cells import Cells
 
 
@@ -56,3 +57,22 @@ def holds_codes(name: str, cells: Cells, sample: Floats) -> bool:
     widths = {len(cell) for cell in cells.head}
     is_padded = any(cell[0] == "0" and cell.isdecimal() for cell in cells.head)
     return is_padded and len(widths) == 1 and min(widths) > 3 and not names.says_date(name)
+
+
+def refuse_units_by_row(column: Column) -> None:
+    """Beside a column that says L or Cr, a price of 1.2 is more than one of 80."""
+    if not names.says_unit(column.name):
+        return
+    written = [parse_number(f"1 {level.upper()}") for level in column.levels[:20]]
+    units = {
+        (each.power, each.unit)
+        for each in written
+        if each and (each.power or is_measure(each.unit))
+    }
+    if len(units) > max(1, len(written) / 2):
+        message = (
+            f"{quoted(column.name)} says that another column mixes units: "
+            f"{listed(column.levels, 5)}. Convert that column to one unit. If it has only one, "
+            f"give exclude={column.name}."
+        )
+        raise InputError(Problem(message, (column.name,)))

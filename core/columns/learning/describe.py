@@ -10,16 +10,17 @@ from core.columns.description import Column, Description
 from core.columns.draws import draw_sales
 from core.columns.intake import Intake, ragged_problem
 from core.columns.learning.choices import included_and_excluded
-from core.columns.learning.identifiers import IDENTIFIER, find_property_column
+from core.columns.learning.identifiers import IDENTIFIER, find_property_column, names_few_sales_each
 from core.columns.learning.leaks import find_leaks
-from core.columns.learning.roles import assign_roles, summarise
-from core.columns.learning.target import find_price, read_price
+from core.columns.learning.roles import assign_roles, summarise, without_late_strays
+from core.columns.learning.target import doubt_found_price, find_price, read_price
 from core.columns.learning.verdicts import Verdict, judge
 from core.errors import InputError, Problem
 from core.options import Options
 from core.sales import Floats, Sales
 from core.spelling.names import says_label
 from core.spelling.text import listed, quoted
+from core.tables.cells import Cells
 from core.tables.table import Table
 
 _EXCLUDED = "excluded"
@@ -62,6 +63,8 @@ def describe(table: Table, options: Options) -> Learned:
 
     draw = draw_sales(found.houses, price)
     leaks, warnings = find_leaks(found.features, Sales(found.houses, price, draw), included)
+    if options.target is None:
+        warnings += doubt_found_price(price_name, found.features, leaks)
     found.drop(leaks)
     ignored = {name: found.ignored[name] for name in header if name in found.ignored}
     if not found.features:
@@ -70,20 +73,25 @@ def describe(table: Table, options: Options) -> Learned:
             f"No column is left to price by. Left out: {reasons}. Add a column that differs "
             "between houses, or keep one of these with include."
         )
-    unused = [name for name in ignored if ignored[name] in (IDENTIFIER, _EXCLUDED)]
-    identifiers = {name: intake.columns[places[name]] for name in unused}
-    key = find_property_column(identifiers)
+    cells = {name: intake.columns[place] for name, place in places.items()}
+    key = _property_column(found, cells)
     features = assign_roles(found.features, found.houses)
     positions = () if table.has_header else tuple(header)
     description = Description(price_column, features, ignored, key, table.form.separator, positions)
     if description.blank_null_island(found.houses) or leaks or key:
-        draw = draw_sales(found.houses, price, identifiers[key] if key else None)
+        draw = draw_sales(found.houses, price, cells[key] if key else None)
     if positions and any(each.kind != "number" for each in features):
         warnings.append(f"The file has no header, and {quoted(price_name)} is taken as the price.")
     sales = Sales(found.houses, price, draw)
-    return Learned(
-        summarise(description, sales), sales, intake.left_out, intake.warnings + warnings
-    )
+    description, strays = without_late_strays(summarise(description, sales), sales)
+    return Learned(description, sales, intake.left_out, intake.warnings + warnings + strays)
+
+
+def _property_column(found: _Candidates, cells: dict[str, Cells]) -> str | None:
+    labels = [name for name, reason in found.ignored.items() if reason in (IDENTIFIER, _EXCLUDED)]
+    categories = (each.name for each in found.features if each.kind == "category")
+    labels += [name for name in categories if names_few_sales_each(name, cells[name])]
+    return find_property_column({name: cells[name] for name in labels})
 
 
 def _refuse_shapeless(table: Table) -> None:

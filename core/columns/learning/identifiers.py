@@ -54,12 +54,24 @@ def _distinct_share(cells: Cells) -> float:
     return (len(values) - len(blank)) / max(1, len(cells) - int(counts[blank].sum()))
 
 
-def find_property_column(identifiers: dict[str, Cells]) -> str | None:
-    """The identifier that repeats when a property is sold again."""
+def find_property_column(labels: dict[str, Cells]) -> str | None:
+    """The column that repeats when a property is sold again. Of several, the most repeated."""
     repeating = [
-        (not names.says_property(name), names.says_address(name), share, name)
-        for name, cells in identifiers.items()
+        (not _names_properties(name, cells), share, name)
+        for name, cells in labels.items()
         if (names.says_identifier(name) or names.says_property(name) or names.says_address(name))
         and (share := _distinct_share(cells)) < 1
     ]
     return min(repeating)[-1] if repeating else None
+
+
+def names_few_sales_each(name: str, cells: Cells) -> bool:
+    """Whether a category's levels are single properties, as addresses sold thrice each are."""
+    return _names_properties(name, cells) and _distinct_share(cells) > 0.1
+
+
+def _names_properties(name: str, cells: Cells) -> bool:
+    """An address with no number is a street or a district."""
+    if names.says_address(name):
+        return sum(bool(re.search(r"\d", text)) for text in cells.sample) > len(cells.sample) / 2
+    return names.says_property(name)

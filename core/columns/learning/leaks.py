@@ -16,6 +16,7 @@ from core.spelling.text import listed
 
 _LEAK = "restates the price"
 _ROWS = 1_000
+_FEWEST_SUSPECTED = 10  # Sales. In fewer, price and area are often proportional by chance.
 _PAIRS = 200
 _PARTNERS = 24  # Columns tried as the other factor, so that the work is linear in columns.
 _PARTS = 100  # And as the parts of a total.
@@ -36,6 +37,8 @@ def find_leaks(
             leaks[partner.name] = f"{_LEAK}, with {column.name}"
         elif _says_money(column) or (partner and _is_rate(column, partner)):
             leaks[column.name] = f"{_LEAK}, with {partner.name}" if partner else _LEAK
+            if partner and names.says_percentage(partner.name):  # Of the price, so no less a leak.
+                leaks[partner.name] = f"{_LEAK}, with {column.name}"
         else:
             suspects[column.name] = partner.name if partner else ""
     amounts = sample.houses[[each.kind == "number" for each in columns], :_PAIRS][:_PARTS]
@@ -46,6 +49,7 @@ def find_leaks(
         ):
             leaks[column.name] = _LEAK
     kept = [name for name in suspects if suspects[name] not in leaks and name not in included]
+    kept = kept if len(sales) >= _FEWEST_SUSPECTED else []
     warning = (
         f"The price is nearly proportional to {listed(kept, 10)}, alone or with one other "
         "column. If a column was worked out from the price, leave it out with exclude."
@@ -75,7 +79,9 @@ def _proportional(
     partners, alone = _likely_partners(numbers, price, steps), _misfit(price - steps)
     for row, column in enumerate(numbers):
         partner = _best_partner(row, partners, price, steps, alone)
-        if partner is not None or alone[row] < _TOLERANCE:
+        # A price adjusted for inflation is exactly proportional to it within each year.
+        is_often_exact = np.mean(np.abs(price - steps[row]) < 1e-5) > 1 / 3 and len(price) > 100
+        if partner is not None or alone[row] < _TOLERANCE or is_often_exact:
             yield column, None if partner is None else numbers[partner]
 
 

@@ -8,7 +8,9 @@ import numpy as np
 from core.columns.description import Column, Description
 from core.sales import Floats, Sales
 from core.spelling import names
+from core.spelling.text import quoted
 
+STRAY_DAYS = 180  # With no sale, before a date can be taken for a mistyped one.
 _OPTIONAL_SHARE = 0.05  # Of blanks, from which a field need not be given.
 _MEDIAN_ROWS = 20_000  # A median that fills no blank in training comes from so many sales.
 
@@ -72,3 +74,27 @@ def _summarise(column: Column, values: Floats, sample: Floats) -> Column:
     required = blanks < _OPTIONAL_SHARE * len(values) and not column.is_sale_date
     typical = float(round(typical)) if column.kind == "date" else typical
     return replace(column, typical=typical, required=bool(required))
+
+
+def without_late_strays(description: Description, sales: Sales) -> tuple[Description, list[str]]:
+    """A mistyped year must not become the date at which every undated house is valued."""
+    features, warnings = list(description.features), []
+    for place, column in enumerate(description.features):
+        if column.is_sale_date and (latest := _latest_date(sales.houses[place])) < column.high:
+            features[place] = replace(column, high=latest)
+            warnings.append(
+                f"{quoted(column.name)} reaches {column.show(column.high)}, long after "
+                f"{column.show(latest)}, which is taken as the latest sale. Check the later dates."
+            )
+    return replace(description, features=tuple(features)), warnings
+
+
+def _latest_date(days: Floats) -> float:
+    """Before any gap that cuts a few sales off, and is far longer than is usual between sales."""
+    days = np.sort(days[~np.isnan(days)])
+    distinct, few = np.unique(days), 1 + len(days) // 500
+    if len(days) < 30 or len(distinct) < 3:
+        return float(days[-1])
+    last = days[-1 - few :]
+    is_cut = np.diff(last) > max(STRAY_DAYS, 10 * np.median(np.diff(distinct)))
+    return float(last[is_cut.argmax()] if is_cut.any() else last[-1])

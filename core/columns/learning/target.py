@@ -11,6 +11,7 @@ from core.columns.learning import kinds
 from core.columns.learning.choices import find_column
 from core.errors import InputError, Problem
 from core.sales import Floats
+from core.spelling import names
 from core.spelling.text import fold, listed, quoted, run_together, text_of
 from core.tables.table import Table
 
@@ -38,8 +39,34 @@ def find_price(table: Table, target: str | None) -> tuple[list[str], str]:
     if len(found) == 1:
         return header, found[0]
     cause = f"The price may be any of {listed(found)}" if found else "No column is named as a price"
-    message = f"{cause}. Name it with target=. The columns are {listed(header)}."
+    likely = [] if found else [name for name in header if names.says_money(name)]
+    hint = f", perhaps {listed(likely, 5)}" if likely else ""
+    message = f"{cause}. Name it with target={hint}. The columns are {listed(header)}."
     raise InputError(Problem(message, ("target",)))
+
+
+def doubt_found_price(name: str, others: list[Column], leaks: dict[str, str]) -> list[str]:
+    """A name that merely contains "price" may be a rate's or an asking price's."""
+    if run_together(name) in _PRICE_NAMES:
+        return []
+    totals = [other for other in leaks if names.says_money(other) and not _is_rate(other)]
+    if _is_rate(name) and totals:
+        message = f"The price may be {quoted(name)} or {listed(totals)}. Name it with target=."
+        raise InputError(Problem(message, ("target",)))
+    sold = [
+        each.name
+        for each in others
+        if each.kind == "number" and names.says_sale(each.name) and each.high > 10_000
+    ]
+    if not (sold and names.says_asking(name)):
+        return []
+    return [
+        f"{quoted(name)} is taken as the price. If that is {listed(sold)}, name it with target=."
+    ]
+
+
+def _is_rate(name: str) -> bool:
+    return names.says_rate(name) or names.says_area_unit(name)
 
 
 def read_price(name: str, place: int, intake: Intake, is_positive: bool) -> tuple[Column, Floats]:
@@ -62,6 +89,8 @@ def read_price(name: str, place: int, intake: Intake, is_positive: bool) -> tupl
     start = listed([text_of(cell) for cell in cells.array[:3].cast("string").to_pylist()])
     cause = f"{quoted(name)} holds too few prices{' above zero' * is_positive}: it starts {start}."
     remedy = "Fill it with numbers, or name another column with target=."
+    if not intake.table.has_header:
+        remedy = "The file has no header, so that is its last column. Name another, as target=x2."
     raise InputError(Problem(f"{cause} {remedy}", ("target",)))
 
 

@@ -10,7 +10,7 @@ from core.columns.bulk import Faults, encode_cells
 from core.columns.description import Column
 from core.columns.intake import Intake
 from core.columns.learning import kinds
-from core.columns.learning.categories import as_category, holds_codes
+from core.columns.learning.categories import as_category, holds_codes, refuse_units_by_row
 from core.columns.learning.identifiers import IDENTIFIER, is_numeric_identifier, useless_text
 from core.errors import InputError, Problem
 from core.sales import Floats
@@ -46,6 +46,8 @@ def judge(name: str, cells: Cells, out: Floats, intake: Intake, *, is_included: 
         if not is_included and (reason := useless_text(name, cells)):
             return Verdict(column, reason)
         column = as_category(name, cells)
+        if not is_included:
+            refuse_units_by_row(column)
     if column.kind == "date":
         column = replace(column, day_first=intake.notation.order(cells))
     if column.kind != "number":

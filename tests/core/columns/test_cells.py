@@ -144,9 +144,23 @@ def test_a_unit_in_the_name_may_stand_in_the_cell():
     assert column_of([50, 60], "税费(万元)")[0].read("88万元") == 88
 
 
-def test_mixed_units_in_training_are_refused():
+@pytest.mark.parametrize("other", ["900 sqft", "100 sqyrd", "30坪"])
+def test_mixed_units_in_training_are_refused(other):
     with pytest.raises(InputError, match="mixes units"):
-        column_of(["50 m²", "60 m²", "900 sqft"])
+        column_of(["50 m²", "60 m²", "70 m²", other])
+
+
+@pytest.mark.parametrize(
+    ("name", "units"),
+    [("price_unit", ["L", "Cr"]), ("Currency", ["USD", "MXN"]), ("area unit", ["sqft", "m²"])],
+)
+def test_units_that_a_column_of_their_own_mixes_are_refused(name, units):
+    with pytest.raises(InputError, match=f"'{name}' says that another column mixes units"):
+        column_of(units * 10, name)
+
+
+def test_a_unit_may_be_a_flat():
+    assert column_of(["A", "B", "K", "rear"] * 5, "unit")[0].kind == "category"
 
 
 def test_a_few_junk_cells_are_blanks_and_are_reported():

@@ -83,6 +83,7 @@ def test_five_rows_of_consecutive_numbers_train_as_they_are():
         ("m2 Fiyatı", (PRICE / AREA).round(), "restates the price, with area"),
         ("평당가", (3.3 * PRICE / AREA).round(), "restates the price, with area"),
         ("zpid", RNG.integers(10**7, 10**9, 200), "identifier"),
+        ("real price", PRICE / np.where(np.arange(200) % 2, 1.3, 1), "restates the price"),
         ("log_price", np.log(PRICE), "restates the price"),
         ("price band", np.where(PRICE > 3e5, "high", "low"), "restates the price"),
     ],
@@ -131,6 +132,12 @@ def test_of_two_columns_that_give_the_price_only_the_derived_one_goes():
     assert list(ratio.description.ignored) == ["sales ratio"]
     rate = market({"area": AREA[::-1], "sq_mt_built": AREA, "price_by_area": PRICE / AREA})
     assert list(rate.description.ignored) == ["price_by_area"]
+
+
+def test_a_percentage_that_completes_the_price_goes_too():
+    share = np.random.default_rng(0).uniform(85, 101, 200)
+    learned = market({"list price": 100 * PRICE / share, "SPLPPct": share})
+    assert list(learned.description.ignored) == ["list price", "SPLPPct"]
 
 
 def test_a_total_of_the_price_and_its_charges_goes_and_the_charges_stay():
@@ -261,3 +268,35 @@ def test_one_slip_does_not_cost_a_small_table_its_column(slip):
     learned = learn({"area": ["50", "65", slip, "92", "110"], "price": [9, 8, 14, 11, 30]})
     assert shown(learned)["area"] == [50, 65, None, 92, 110]
     assert "Row 3" in learned.warnings[0]
+
+
+@pytest.mark.parametrize("sold", [np.arange(200) % 120, np.arange(200) % 60])
+def test_sales_at_one_address_share_a_draw_whatever_else_repeats(sold):
+    addresses, listing = [f"{number} High Street" for number in sold], np.arange(200) % 199
+
+    draw = market({"listing_id": 10_000 + listing, "address": addresses}).sales.draw
+
+    assert len(set(zip(addresses, draw, strict=True))) == len(set(draw)) == len(set(addresses))
+
+
+def test_a_street_is_no_property():
+    streets = [f"{chr(65 + n % 26)}{chr(97 + n % 2)} Street" for n in range(200)]
+    assert len(set(market({"address": streets}).sales.draw)) == 200
+
+
+def test_a_rate_is_not_taken_for_the_price_beside_its_total():
+    columns = {"area": AREA.tolist(), "price_per_m2": (PRICE / AREA).tolist()}
+    assert learn(columns).description.target.name == "price_per_m2"
+    with pytest.raises(InputError, match=r"'price_per_m2' or 'amount'.*target="):
+        learn(columns | {"amount": PRICE.tolist()})
+
+
+def test_an_asking_price_beside_a_sale_price_is_not_taken_in_silence():
+    asked = PRICE * np.random.default_rng(0).uniform(0.8, 1.3, 200)
+    learned = learn({"list_price": asked.tolist(), "sold_for": PRICE.tolist()})
+    assert "If that is 'sold_for'" in learned.warnings[-1]
+
+
+def test_a_file_with_no_header_whose_last_column_is_no_price_says_so():
+    with pytest.raises(InputError, match=r"no header.*target=x2"):
+        learn("Ayr,100,Flat\nBath,200,Flat\nAyr,150,House\n")

@@ -219,3 +219,16 @@ def test_a_fit_that_is_too_good_to_be_true_says_so():
     report = trained(sales | {"before": before, "change": sales["price"] - before}).report
 
     assert any("almost exactly" in warning for warning in report.warnings)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_mistyped_year_does_not_move_the_price_of_an_undated_house(seed):
+    sales, new = curved(400, seed), curved(200, seed=9)
+    del new["sale_date"]
+    expected = priced(trained(sales), new).price
+    sales["sale_date"][5] = "2032" + sales["sale_date"][5][4:]
+
+    model = trained(sales)
+
+    assert np.median(priced(model, new).price / expected) == pytest.approx(1, abs=0.03)
+    assert "reaches 2032" in model.report.warnings[0]
