@@ -42,9 +42,11 @@ def find_leaks(
         else:
             suspects[column.name] = partner.name if partner else ""
     amounts = sample.houses[[each.kind == "number" for each in columns], :_PAIRS][:_PARTS]
-    for column, values in zip(columns, sample.houses, strict=True):
+    pairs = list(zip(columns, sample.houses, strict=True))
+    copies = [values for column, values in pairs if leaks.get(column.name) == _LEAK]
+    for column, values in pairs:
         if _says_money(column) and (
-            _follows_price(column, values, sample.price)
+            any(_follows_price(column, values, price) for price in (sample.price, *copies[:3]))
             or _is_total(column, values[:_PAIRS], sample.price[:_PAIRS], amounts)
         ):
             leaks[column.name] = _LEAK

@@ -134,6 +134,12 @@ def test_of_two_columns_that_give_the_price_only_the_derived_one_goes():
     assert list(rate.description.ignored) == ["price_by_area"]
 
 
+def test_the_logarithm_of_a_restated_price_goes_with_it():
+    real = PRICE / np.where(np.arange(200) % 2, 1.3, 1)
+    learned = market({"rprice": real, "lrprice": np.log(real)})
+    assert list(learned.description.ignored) == ["rprice", "lrprice"]
+
+
 def test_a_percentage_that_completes_the_price_goes_too():
     share = np.random.default_rng(0).uniform(85, 101, 200)
     learned = market({"list price": 100 * PRICE / share, "SPLPPct": share})
