@@ -16,10 +16,11 @@ Content = bytes | mmap
 
 GZIP = b"\x1f\x8b"
 CHUNK = 1024**2
-_START = rb"(?:\xef\xbb\xbf)?\s*"
+# JSON behind a comment or a Markdown fence is still no CSV, and is refused as JSON.
+_START = rb"(?:\xef\xbb\xbf)?\s*(?:(?:```|//|#)[^\n]*\n\s*)?"
 # A CSV may start with a bracket too, as in {6F9619FF-8B86} or "[2024] Sales".
 _JSON = re.compile(_START + rb"""(?:\{\s*(?:["'}]|\w+\s*:)|\[\s*(?:[][{"]|[\d.]+\s*,))""")
-_JSON_LINES = re.compile(_START + rb"\{[^\n]*\}[ \r]*\n\s*\{")
+_JSON_LINES = re.compile(_START + rb"\{[^\r\n]*\} *[\r\n]\s*\{")
 
 
 def mapped(file: IO[bytes]) -> Content:

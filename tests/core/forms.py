@@ -134,5 +134,6 @@ FORMS = {
     "feather": lambda c: as_arrow(c, pa.ipc.new_file, "zstd"),
     "json rows": lambda c: as_json({"rows": records(c), "holdout": 0}),
     "json columns": lambda c: as_json({"columns": c}),
+    "json lines, old ends": lambda c: b"\r".join(map(as_json, records(c))),
     "json lines": lambda c: b"\n".join(map(as_json, records(c))),
 }

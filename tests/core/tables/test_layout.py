@@ -190,6 +190,12 @@ def test_json_rows_may_spell_a_name_differently_or_lack_it():
     assert table.cells.to_pydict() == {"area": [1, 2], "rooms": [None, 3]}
 
 
+@pytest.mark.parametrize("before", [b"```json\n", b"// Sales\n"])
+def test_json_behind_other_text_is_not_read_as_csv(before):
+    with pytest.raises(InputError, match="JSON is malformed"):
+        read_table(before + b'{"area": 50, "price": 100}\n{"area": 60, "price": 130}\n')
+
+
 @pytest.mark.parametrize(
     "data",
     [
