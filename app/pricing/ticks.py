@@ -19,7 +19,7 @@ from models_store.registry import Loaded
 
 
 class Tick:
-    last_size = 0  # Of the latest to be priced.
+    crowd = 0  # The most houses that were priced together lately.
 
     def __init__(self, pricer: Pricer) -> None:
         self.pricer = pricer
@@ -28,7 +28,7 @@ class Tick:
 
     def price(self) -> None:
         prices, named = self.pricer.price(Batch(stacked(self.houses), {})), self.pricer.loaded.named
-        self.problems, Tick.last_size = prices.problems, len(self.houses)
+        self.problems, Tick.crowd = prices.problems, max(len(self.houses), Tick.crowd - 1)
         self.replies = [orjson.dumps(each | named) for each in predictions(prices)]
 
 
@@ -44,11 +44,11 @@ async def price_with_others(
     tick = _gathering.get(key) or Tick(Pricer(loaded, options, monitor))
     place = len(tick.houses)
     tick.houses.append(tick.pricer.schema.house(sent))
-    if place or Tick.last_size > 1 or next(_probes):
+    if place or Tick.crowd > 1 or next(_probes):
         _gathering[key] = tick
         try:
             await asyncio.sleep(0)
-            if 2 * len(tick.houses) < Tick.last_size and not tick.replies:
+            if len(tick.houses) < 0.75 * Tick.crowd and not tick.replies:
                 await asyncio.sleep(0)  # Or stragglers would stay a turn apart for good.
         finally:
             if _gathering.get(key) is tick:
