@@ -82,7 +82,7 @@ def _price_one(
     elif out == STANDARD and sys.stdout.isatty():
         _show(table, prices)
     else:
-        write(write_prices(table, prices, options, media_type)[0], out, [file])
+        write(write_prices(loaded.model, table, prices, options, media_type)[0], out, [file])
     _tell(out, len(table), len(prices.problems))
 
 

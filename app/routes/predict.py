@@ -89,7 +89,7 @@ def _price_table(pricer: Pricer, upload: Upload, wanted: str | None) -> tuple[li
     pricer.observe(prices)
     if wanted == JSON:
         return json_pieces(as_rows([prices]) | pricer.loaded.named), JSON
-    body, media_type = write_prices(table, prices, pricer.options, wanted)
+    body, media_type = write_prices(pricer.loaded.model, table, prices, pricer.options, wanted)
     return [body], media_type
 
 

@@ -12,14 +12,13 @@ from core.columns.intake import Intake, ragged_problem
 from core.errors import InputError, Problem, RowProblems
 from core.sales import Floats, Sales
 from core.spelling.text import fold, listed, quoted, run_together
-from core.tables.cells import Cells
 from core.tables.table import Table
 
 
 def encode_houses(description: Description, table: Table) -> tuple[Floats, RowProblems]:
     """Every row as (features, rows), and the problems by row. What has a problem is blank."""
     places = _places(description, table)
-    intake = Intake(table, _in_use(description, places))
+    intake = Intake(table, witnesses_in(description, table))
     houses, faults = _encode_features(description, intake, places, len(table))
     problems = {row: [ragged_problem(table, row)] for row in table.ragged}
     for column, found in zip(description.features, faults, strict=True):
@@ -33,14 +32,14 @@ def encode_sales(
 ) -> tuple[Sales, dict[str, int]]:
     """The priced rows, read as in training, and the number left out for each reason."""
     places = _places(description, table)
-    intake = Intake.of_sales(table, _in_use(description, places))
+    intake = Intake.of_sales(table, witnesses_in(description, table))
     needed = [description.target, *(each for each in description.features if each.required)]
     if absent := [each.name for each in needed if fold(each.name) not in places]:
         raise InputError(
             f"The table lacks {listed(absent)}. Its columns are {listed(table.names)}."
         )
-    cells = intake.columns[places[fold(description.target.name)]]
-    target = _as_written(description.target, cells, intake, description)
+    at = places[fold(description.target.name)]
+    target, cells = _as_written(description.target, at, intake, description), intake.columns[at]
     price = intake.keep_priced(target, cells, lambda _: positive_prices and target.low >= 0)
     houses, faults = _encode_features(description, intake, places, len(price))
     for column, found in zip(description.features, faults, strict=True):
@@ -74,8 +73,9 @@ def _places(description: Description, table: Table) -> dict[str, int]:
     return places
 
 
-def _in_use(description: Description, places: dict[str, int]) -> list[int]:
-    """The model's own numbers and dates."""
+def witnesses_in(description: Description, table: Table) -> list[int]:
+    """The places of the model's own numbers and dates, which alone show the table's notation."""
+    places = _places(description, table)
     columns = (description.target, *description.features)
     keys = (fold(column.name) for column in columns if column.kind != "category")
     return [places[key] for key in keys if key in places]
@@ -95,7 +95,7 @@ def _encode_features(
         if not cells.is_usable:
             message = f"{quoted(column.name)} holds nested or binary cells. Send numbers or text."
             raise InputError(Problem(message, (column.name,)))
-        column = _as_written(column, cells, intake, description)
+        column = _as_written(column, place, intake, description)
         return encode_cells(column, cells, houses[feature])
 
     faults = for_each_column(encode, len(houses), rows)
@@ -103,12 +103,12 @@ def _encode_features(
     return houses, faults
 
 
-def _as_written(column: Column, cells: Cells, intake: Intake, description: Description) -> Column:
+def _as_written(column: Column, place: int, intake: Intake, description: Description) -> Column:
     """The column with this table's notation, or training's where the table shows none."""
-    if column.kind == "category" or not cells.is_text:
+    if column.kind == "category" or not intake.columns[place].is_text:
         return column
     if column.kind == "date":
-        return replace(column, day_first=intake.notation.order(cells, column.day_first))
+        return replace(column, day_first=intake.notation.order(place, column.day_first))
     is_alike = intake.table.form.separator in ("", description.separator)
     trained = column.decimal if is_alike else None
-    return replace(column, decimal=intake.notation.mark(column.name, cells, trained))
+    return replace(column, decimal=intake.notation.mark(place, trained))

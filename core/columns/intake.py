@@ -19,20 +19,18 @@ from core.tables.table import Table
 
 
 class Intake:
-    def __init__(self, table: Table, in_use: Iterable[int]) -> None:
-        """Only the columns at the places `in_use` have a say in the notation."""
-        self.table = table
-        self.columns = [Cells(column) for column in table.cells.columns]
-        witnesses = [self.columns[place] for place in in_use]
-        self.notation = Notation(witnesses, table.form.separator, table.options)
+    def __init__(self, table: Table, witnesses: Iterable[int]) -> None:
+        self.table, self.notation = table, Notation(table, witnesses)
+        # Without notes, they are the notation's own, which saves looking at their cells twice.
+        self.columns = [*map(Cells, table.cells.columns)] if table.notes else self.notation.columns
         self.rows: NDArray[np.intp] | None = None  # Their places in the table, once any has left.
         self.left_out: dict[str, int] = {}
         self.warnings = list(table.warnings)
 
     @classmethod
-    def of_sales(cls, table: Table, in_use: Iterable[int]) -> Self:
+    def of_sales(cls, table: Table, witnesses: Iterable[int]) -> Self:
         table, notes = table.without_notes()
-        intake = cls(table, in_use)
+        intake = cls(table, witnesses)
         intake.left_out = notes
         return intake
 
@@ -73,7 +71,7 @@ class Intake:
         if kept.all():
             return price
         self.rows, mask = np.flatnonzero(kept), pa.array(kept)
-        self.columns = [cells.filter(mask) for cells in self.columns]
+        self.columns = self.notation.columns = [cells.filter(mask) for cells in self.columns]
         return price[kept]
 
 

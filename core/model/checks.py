@@ -19,6 +19,11 @@ class Notes:
     texts: list[tuple[str, ...]]
     index: NDArray[np.intp]
 
+    def add(self, houses: list[int], text: str) -> None:
+        earlier, which = np.unique(self.index[houses], return_inverse=True)
+        self.index[houses] = len(self.texts) + which
+        self.texts += [(*self.texts[place], text) for place in earlier.tolist()]
+
 
 class Findings:
     """What there is to say of a batch of houses."""

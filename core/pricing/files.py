@@ -33,7 +33,7 @@ def price_files(
 
     def price(stem: str, table: Table) -> Counter[str]:
         prices = price_table(model, table, options)
-        body, _ = write_prices(table, prices, options)
+        body, _ = write_prices(model, table, prices, options)
         (folder / f"{stem}{_ending(table)}").write_bytes(body)
         return Counter(rows=len(table), unpriced=len(prices.problems))
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from core.columns.encoding import encode_houses
+from core.columns.encoding import encode_houses, witnesses_in
 from core.errors import InputError, Problem, RowProblems
 from core.limits import MAX_PROBLEMS
 from core.model.trained import Model, Prices
@@ -17,6 +17,7 @@ from core.tables.table import Table
 from core.tables.writing import write_priced
 
 NO_HOUSE = "Not priced: the row is taken for a total or a note. If it is a house, relabel it."
+MAYBE_HOUSE = "The row looks like a total or a note, but is priced in case it is a house."
 
 
 def price_table(model: Model, table: Table, options: PricingOptions) -> Prices:
@@ -28,10 +29,10 @@ def price_table(model: Model, table: Table, options: PricingOptions) -> Prices:
     notes = _true_notes(model, table, houses, unreadable)
     if options.on_error == "fail" and (invalid := prices.problems.keys() - notes):
         raise _refusal(table, {row: prices.problems[row] for row in invalid}, unreadable)
-    if notes:
+    if table.notes:
         prices.refuse({row: [Problem(NO_HOUSE, (row,))] for row in notes})
-        prices.warnings.index[notes] = len(prices.warnings.texts)
-        prices.warnings.texts.append((NO_HOUSE,))
+        prices.warnings.add(notes, NO_HOUSE)
+        prices.warnings.add(sorted(table.notes.keys() - notes), MAYBE_HOUSE)
     return prices
 
 
@@ -45,7 +46,11 @@ def _true_notes(model: Model, table: Table, houses: Floats, unreadable: RowProbl
 
 
 def write_prices(
-    table: Table, prices: Prices, options: PricingOptions, media_type: str | None = None
+    model: Model,
+    table: Table,
+    prices: Prices,
+    options: PricingOptions,
+    media_type: str | None = None,
 ) -> tuple[bytes, str]:
     """The table with its prices, as a file and its Content-Type."""
     notes = pa.array([" ".join(texts) for texts in prices.warnings.texts])
@@ -63,7 +68,7 @@ def write_prices(
         for row in prices.problems:
             errors[row] = prices.error(row)
         added["error"] = pa.array(errors)
-    return write_priced(table, added, media_type)
+    return write_priced(table, added, media_type, witnesses_in(model.description, table))
 
 
 def _refuse_absent_columns(model: Model, table: Table, houses: Floats, impute: bool) -> None:

@@ -20,8 +20,7 @@ says_latitude = _says(
     "lat|latt?itud[eo]?|latitudine|breite|breitengrad|широта|enlem", "[纬緯]度|위도|szerokość geo"
 )
 says_longitude = _says(
-    "lon|lng|(?:long|lange)(?:$| (?:deg\\w*|dd|wgs\\w*|coord\\w*))|longt?itud[eo]?|longitudine|"
-    "langengrad|долгота|boylam",
+    "lon|lng|long|longt?itud[eo]?|longitudine|lange|langengrad|долгота|boylam",
     "[经經経]度|경도|długość geo",
 )
 says_postcode = _says(

@@ -1,60 +1,72 @@
 """How a table writes what reads two ways: 1.234, and 01/02/2024."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TypeVar
 
-from core.options import AS_SAVED, FileOptions
 from core.spelling.dates import NO_DATE, parse_date
-from core.spelling.names import says_latitude, says_longitude
+from core.spelling.names import says_latitude, says_longitude, says_money
 from core.spelling.numbers import Mark, marks_shown
 from core.tables.cells import Cells
+from core.tables.table import Table
 
 Choice = TypeVar("Choice")
 
 
-@dataclass
 class Notation:
     """A column's own cells decide, then the user's option, then the table's other columns.
 
-    None means that nothing does.
+    None means that nothing does. Totals and notes have no say.
     """
 
-    witnesses: list[Cells]  # The columns that may speak for the others.
-    separator: str
-    options: FileOptions = AS_SAVED
-
-    def mark(self, name: str, cells: Cells, trained: Mark | None = None) -> Mark | None:
-        if cells.is_text and (says_latitude(name) or says_longitude(name)):
-            # Degrees have no thousands, so whichever mark they have is their decimal one.
-            return "comma" if any("," in cell for cell in cells.marked) else "point"
-        if self.options.decimal:
-            return _only(marks_shown(cells.marked, takes_hints=False), self.options.decimal)
-        if shown := cells.marks or self.marks:
-            return _only(shown, None if cells.marks else trained)
+    def __init__(self, table: Table, witnesses: Iterable[int]) -> None:
+        """Only the columns at the places in `witnesses` speak for others."""
+        self.columns = [Cells(column) for column in table.without_notes()[0].cells.columns]
+        self._witnesses = [self.columns[place] for place in witnesses]
+        self._names, self._options = table.names, table.options
         # Other separators are chosen where the comma may be the decimal mark.
-        return trained or ("point" if self.separator in ("", ",") else None)
+        self._usual: Mark | None = "point" if table.form.separator in ("", ",") else None
 
-    def order(self, cells: Cells, trained: bool | None = None) -> bool | None:
-        if cells.orders or self.options.day_first is not None:
-            return _only(cells.orders, self.options.day_first)
+    def mark(self, place: int, trained: Mark | None = None) -> Mark | None:
+        cells = self.columns[place]
+        if cells.is_text and self._holds_degrees(self._names[place]):  # They have no thousands.
+            return "comma" if any("," in cell for cell in cells.marked) else "point"
+        if self._options.decimal:
+            return _only(marks_shown(cells.marked, takes_hints=False), self._options.decimal)
+        if shown := cells.marks or self._marks:
+            return _only(shown, None if cells.marks else trained)
+        return trained or self._usual
+
+    def order(self, place: int, trained: bool | None = None) -> bool | None:
+        cells = self.columns[place]
+        if cells.orders or self._options.day_first is not None:
+            return _only(cells.orders, self._options.day_first)
         return _only(self._orders, None) if trained is None else trained
 
+    def has_decimal_commas(self) -> bool:
+        return (self._options.decimal or _only(self._marks, None)) == "comma"
+
+    def _holds_degrees(self, name: str) -> bool:
+        """A name such as long_term_rent is no longitude."""
+        if says_longitude(name) and not says_money(name):
+            return any(map(says_latitude, self._names))
+        return says_latitude(name)
+
     @cached_property
-    def marks(self) -> set[Mark]:
-        """What the witnesses show. 10.100.300 may be a parcel's number, so where points are
-        usual, only a decimal comma itself proves the contrary."""
-        shown = {mark for cells in self.witnesses for mark in cells.marks}
-        with_commas = (cells for cells in self.witnesses if cells.marks == {"comma"})
+    def _marks(self) -> set[Mark]:
+        """10.100.300 may be a parcel's number, so where points are usual, only a decimal comma
+        itself proves the contrary."""
+        shown = {mark for cells in self._witnesses for mark in cells.marks}
+        with_commas = (cells for cells in self._witnesses if cells.marks == {"comma"})
         is_proved = any("," in cell for cells in with_commas for cell in cells.marked)
-        is_doubtful = "comma" in shown and self.separator in ("", ",") and not is_proved
+        is_doubtful = "comma" in shown and self._usual and not is_proved
         return {"comma", "point"} if is_doubtful else shown
 
     @cached_property
     def _orders(self) -> set[bool]:
         dated = (
             cells
-            for cells in self.witnesses
+            for cells in self._witnesses
             if any(parse_date(cell) != NO_DATE for cell in cells.head[:9])
         )
         return {order for cells in dated for order in cells.orders}

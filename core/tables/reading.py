@@ -15,7 +15,7 @@ from tempfile import TemporaryFile
 import pyarrow as pa
 from python_calamine import CalamineError
 
-from core.errors import InputError
+from core.errors import InputError, Problem
 from core.options import AS_SAVED, FileOptions
 from core.tables.content import GZIP, Content, inflated, is_json, mapped
 from core.tables.formats.columnar import read_arrow, read_parquet
@@ -25,10 +25,11 @@ from core.tables.formats.records import read_json
 from core.tables.formats.workbooks import read_workbook
 from core.tables.table import Table, check_size
 
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _BINARY_FORMATS: dict[tuple[bytes, ...], tuple[str, Callable[[bytes, FileOptions], Table]]] = {
     (b"PAR1",): ("Parquet", lambda data, _: read_parquet(data)),
     (b"ARROW1\0", b"\xff\xff\xff\xff"): ("Arrow", lambda data, _: read_arrow(data)),
-    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): ("Excel", read_workbook),
+    _WORKBOOKS: ("Excel", read_workbook),
 }
 
 
@@ -49,6 +50,8 @@ def read_file(path: Path, options: FileOptions = AS_SAVED) -> Table:
 
 
 def _parse(data: Content, options: FileOptions) -> Table:
+    if options.sheet is not None and not data[:8].startswith(_WORKBOOKS):
+        raise InputError(Problem("The file is no workbook, so leave sheet= out.", ("sheet",)))
     for starts, (name, read) in _BINARY_FORMATS.items():
         if data[:8].startswith(starts):
             with parsing(name):

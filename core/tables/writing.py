@@ -2,7 +2,7 @@
 
 import codecs
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from core.spelling.text import text_of
-from core.tables.cells import Cells, text_bytes
+from core.tables.cells import text_bytes
 from core.tables.media import ARROW, ARROW_FILE, CSV, PARQUET, TSV
 from core.tables.notation import Notation
 from core.tables.table import Form, Table, unique_names
@@ -24,9 +24,15 @@ _HARMLESS = r"^ *[-+][$€£¥]?[-\d.,' ]*([eE][-+]?\d+)? ?[%$€£¥]? *$"
 
 
 def write_priced(
-    table: Table, added: Mapping[str, Any], media_type: str | None = None
+    table: Table,
+    added: Mapping[str, Any],
+    media_type: str | None = None,
+    witnesses: Iterable[int] = (),
 ) -> tuple[bytes, str]:
-    """The body and its Content-Type. `added` holds numpy or Arrow arrays; NaN is a blank."""
+    """The body and its Content-Type. `added` holds numpy or Arrow arrays; NaN is a blank.
+
+    Between commas, only the columns at `witnesses` can show that commas are decimal marks too.
+    """
     media_type = media_type or table.form.media_type
     cells = table.cells
     for name, values in zip(unique_names(added, taken=table.names), added.values(), strict=True):
@@ -35,7 +41,9 @@ def write_priced(
         return _write_columnar(cells, table.names, media_type), media_type
     separator = "\t" if media_type == TSV else table.form.separator or ","
     form = replace(table.form, separator=separator)
-    body = _write_delimited(cells, table, form)
+    shown_by = witnesses if separator == "," else range(len(table.names))
+    has_comma = bool(table.form.separator) and Notation(table, shown_by).has_decimal_commas()
+    body = _write_delimited(cells, table, form, has_comma)
     return body, f"{TSV if media_type == TSV else CSV}; charset={_charset(form.encoding)}"
 
 
@@ -63,9 +71,7 @@ def _write_columnar(cells: pa.Table, names: list[str], media_type: str) -> bytes
     return sink.getvalue()
 
 
-def _write_delimited(cells: pa.Table, table: Table, form: Form) -> bytes:
-    own = [Cells(column) for column in table.cells.columns] if table.form.separator else []
-    has_comma = Notation(own, form.separator).marks == {"comma"}
+def _write_delimited(cells: pa.Table, table: Table, form: Form, has_comma: bool) -> bytes:
     columns = cells.columns
     if table.ragged:
         columns[: len(table.names)] = _with_ragged(table, form)

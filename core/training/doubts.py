@@ -10,12 +10,14 @@ from core.sales import Floats, Sales
 from core.training.fits import Fits
 
 FEWEST_JUDGED = 10
+WORSE_THAN_MEAN = (
+    "The fit is worse than the mean price, on its own sales or on all the folds that it had not "
+    "seen. Add sales, or check the columns and options."
+)
 TOO_GOOD = 0.005  # A median error on unseen sales that no real market allows.
 
 
 def doubts_of(sample: Sales, fits: Fits, metrics: Metrics, options: Options) -> Iterator[str]:
-    if is_worse_than_mean(sample, fits):
-        yield "The fit is worse than the mean price. Add sales, or check the columns and options."
     if fits.saved is fits.baseline:
         yield from _linear_doubts(sample, fits)
     else:

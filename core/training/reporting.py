@@ -11,7 +11,7 @@ from core.model.scores import score, score_with_bands
 from core.options import Options
 from core.sales import Sales
 from core.training.coefficients import coefficients_of
-from core.training.doubts import doubts_of, is_worse_than_mean
+from core.training.doubts import WORSE_THAN_MEAN, doubts_of, is_worse_than_mean
 from core.training.fits import Fits, Fitted
 from core.training.market import Reading
 from core.training.trial import outcomes_of
@@ -30,7 +30,8 @@ def write_report(reading: Reading, sample: Sales, fits: Fits, options: Options) 
         beside = _metrics(sample, fits, fits.baseline, by_choice=False)
         baseline = Baseline(**dict(coefficients), metrics=beside, warnings=doubts)
         stated, doubts = {}, []
-    doubts = [*doubts, *doubts_of(sample, fits, metrics, options)]
+    is_worse = is_worse_than_mean(sample, fits)
+    doubts += [WORSE_THAN_MEAN] * is_worse + [*doubts_of(sample, fits, metrics, options)]
     step = math.ceil((len(descent.costs) - 1) / LONGEST_HISTORY) or 1
     return Report(
         **stated,
@@ -45,7 +46,7 @@ def write_report(reading: Reading, sample: Sales, fits: Fits, options: Options) 
         warnings=[*reading.warnings, *doubts, *_why_null(metrics, fits)],
         cost_history=[*descent.costs[:-1:step], descent.costs[-1]],
         cost_history_step=step,
-        worse_than_mean=is_worse_than_mean(sample, fits),
+        worse_than_mean=is_worse,
         fingerprint=_fingerprint(description, reading.checksum),
     )
 

@@ -72,7 +72,7 @@ def refuse_units_by_row(column: Column) -> None:
     if len(units) > max(1, len(written) / 2):
         message = (
             f"{quoted(column.name)} says that another column mixes units: "
-            f"{listed(column.levels, 5)}. Convert that column to one unit. If it has only one, "
-            f"give exclude={column.name}."
+            f"{listed(column.levels, 5)}. Convert that column to one unit. If these are no units, "
+            f"give include={column.name} or exclude={column.name}."
         )
         raise InputError(Problem(message, (column.name,)))

@@ -55,8 +55,8 @@ def describe(table: Table, options: Options) -> Learned:
     _refuse_shapeless(table)
     header, price_name = find_price(table, options.target)
     included, excluded = included_and_excluded(header, price_name, options)
-    in_use = (at for at, name in enumerate(header) if name not in excluded and not says_label(name))
-    intake = Intake.of_sales(table, in_use)
+    witnesses = (at for at, name in enumerate(header) if not says_label(name))
+    intake = Intake.of_sales(table, witnesses)
     price_column, price = read_price(price_name, header.index(price_name), intake, options.auto)
     places = {name: place for place, name in enumerate(header) if name != price_name}
     found = _judge_columns(places, intake, included, excluded)
@@ -116,8 +116,8 @@ def _judge_columns(
     houses = np.empty((len(names), len(intake.columns[0])))
 
     def judge_one(row: int) -> Verdict:
-        cells = intake.columns[places[names[row]]]
-        return judge(names[row], cells, houses[row], intake, is_included=names[row] in included)
+        name = names[row]
+        return judge(name, places[name], houses[row], intake, is_included=name in included)
 
     verdicts = for_each_column(judge_one, *houses.shape)
     for column, reason, faults in verdicts:

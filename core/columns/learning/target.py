@@ -72,7 +72,7 @@ def _is_rate(name: str) -> bool:
 def read_price(name: str, place: int, intake: Intake, is_positive: bool) -> tuple[Column, Floats]:
     """The price's column and values. Rows without one leave the intake."""
     cells = intake.columns[place]
-    mark = intake.notation.mark(name, cells)
+    mark = intake.notation.mark(place)
     column: Column | None = Column(name, power=kinds.power_named(name))
     if not cells.read_plain(np.empty(len(cells)), mark):
         column = kinds.as_number(name, kinds.filled_sample(cells), is_price=True)

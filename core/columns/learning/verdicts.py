@@ -26,11 +26,12 @@ class Verdict(NamedTuple):
     faults: Faults = Faults()
 
 
-def judge(name: str, cells: Cells, out: Floats, intake: Intake, *, is_included: bool) -> Verdict:
+def judge(name: str, place: int, out: Floats, intake: Intake, *, is_included: bool) -> Verdict:
     """Settle what a column is, and encode it into `out`."""
+    cells = intake.columns[place]
     if not cells.is_usable:
         return Verdict(Column(name), "nested or binary")
-    mark = intake.notation.mark(name, cells)
+    mark = intake.notation.mark(place)
     is_plain = cells.read_plain(out, mark)
     column, faults = Column(name) if is_plain else _kind_of_text(name, cells), Faults()
     if column.kind == "number":
@@ -49,7 +50,7 @@ def judge(name: str, cells: Cells, out: Floats, intake: Intake, *, is_included: 
         if not is_included:
             refuse_units_by_row(column)
     if column.kind == "date":
-        column = replace(column, day_first=intake.notation.order(cells))
+        column = replace(column, day_first=intake.notation.order(place))
     if column.kind != "number":
         faults = encode_cells(column, cells, out)
     intake.refuse_ambiguity(name, faults)

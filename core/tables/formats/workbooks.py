@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -18,11 +18,22 @@ from core.tables.table import Form, Table, check_size
 
 _BYTES_PER_CELL = 32  # calamine holds the whole rectangle between a sheet's farthest cells.
 _SMALL_SHEET = 2_000_000  # Cells of a rectangle that may be as empty as it likes.
+_LONGEST_SUMMARY = 30  # Rows.
 _BLOCK = 1 << 22
 # The reference of a cell, unless it holds only a style.
 _CELL = re.compile(rb"""r\s*=\s*["']([A-Za-z]{1,7})0*([0-9]{1,12})["'](?![^>]{0,99}/>)""")
 # The record in which an .xls sheet states its last row and column ([MS-XLS] Dimensions).
 _DIMENSIONS = re.compile(rb"\0\x02\x0e\0..\0\0(..[\0\x01]\0).\0(.[\0\x01])\0\0", re.DOTALL)
+
+
+class _Outline(NamedTuple):
+    names: set[str]
+    height: int
+
+    def continues(self, other: "_Outline") -> bool:
+        """Whether it has most of the other's columns, and too many rows for a summary of it."""
+        is_long = self.height > min(other.height / 10, _LONGEST_SUMMARY)
+        return is_long and len(self.names & other.names) > len(other.names) / 2
 
 
 def read_workbook(data: bytes, options: FileOptions) -> Table:
@@ -35,30 +46,31 @@ def read_workbook(data: bytes, options: FileOptions) -> Table:
             message = f"The workbook has no sheet {quoted(wanted)}. It has {listed(names)}."
             raise InputError(Problem(message, ("sheet",)))
         names = named
-    largest, headers = None, {}
+    largest, outlines = None, {}
     for sheet in (book.get_sheet_by_name(name, load_merged_cells=False) for name in names):
         if sheet.height > 1 and sheet.width > 1:
             head = _head(sheet.to_python(nrows=HEAD_ROWS))
-            headers[sheet.name] = set(map(fold, head[find_header(head)[0]])) - {""}
+            names_in_it = set(map(fold, head[find_header(head)[0]])) - {""}
+            outlines[sheet.name] = _Outline(names_in_it, sheet.height)
         if sheet.height * sheet.width > (largest.height * largest.width if largest else 0):
             largest = sheet
     if largest is None:
         raise InputError("The workbook is empty. Send a header and a row for each house.")
-    warnings = _passing_over(largest.name, headers)
+    warnings = _passing_over(largest.name, outlines)
     return replace(_read_sheet(largest), warnings=warnings)
 
 
-def _passing_over(chosen: str, headers: dict[str, set[str]]) -> tuple[str, ...]:
-    """Another sheet with most of the same columns holds houses too, which must not be lost."""
-    own = headers.pop(chosen, set())
-    if alike := [name for name, names in headers.items() if len(names & own) > len(own) / 2]:
+def _passing_over(chosen: str, outlines: dict[str, _Outline]) -> tuple[str, ...]:
+    """Houses on another sheet must not be lost."""
+    own = outlines.pop(chosen, None)
+    if alike := [name for name, outline in outlines.items() if own and outline.continues(own)]:
         message = (
-            f"The sheets {listed([chosen, *alike])} have the same columns. Name one with sheet=, "
-            "or copy their rows onto one sheet."
+            f"The sheets {listed([chosen, *alike])} have much the same columns. Name one with "
+            "sheet=. If you need them all, copy their rows onto one sheet."
         )
         raise InputError(Problem(message, ("sheet",)))
     warning = f"Only the largest sheet, {quoted(chosen)}, was read. Name another with sheet=."
-    return (warning,) if headers else ()
+    return (warning,) if outlines else ()
 
 
 def _head(rows: list[list[Any]]) -> list[list[str]]:

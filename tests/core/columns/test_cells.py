@@ -273,7 +273,6 @@ PARCELS = 'area,{},price\n50,10.100.300,"423,900"\n60,10.100.412,"510,250"\n'
 
 def test_a_parcel_number_does_not_turn_thousands_into_decimals():
     assert shown(learn(PARCELS.format("parcel")))["price"] == [423_900, 510_250]
-    assert shown(learn(PARCELS.format("kad"), exclude=["kad"]))["price"] == [423_900, 510_250]
     with pytest.raises(InputError, match="decimal=point"):
         learn(PARCELS.format("kad"))
 
@@ -287,3 +286,8 @@ def test_a_column_that_the_model_does_not_use_has_no_say_in_its_numbers(extra):
 
 def test_a_column_that_is_merely_long_is_no_longitude():
     assert column_of(["1,200", "2,350"], "long_term_rent")[1] == [1200, 2350]
+
+
+def test_leaving_a_column_out_does_not_change_how_another_reads():
+    text = 'area,balcony,price\n1.137,"2,5",200\n1.174,"3,5",210\n'
+    assert shown(learn(text, exclude=["balcony"]))["area"] == [1137, 1174]

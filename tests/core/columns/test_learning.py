@@ -159,7 +159,14 @@ def test_numbers_alone_earn_a_warning_and_no_more():
 
 
 @pytest.mark.parametrize(
-    "names", [("lat", "lng"), ("纬度", "经度"), ("위도", "경도"), ("Breitengrad", "Längengrad")]
+    "names",
+    [
+        ("lat", "lng"),
+        ("LAT_N", "LONG_E"),
+        ("纬度", "经度"),
+        ("위도", "경도"),
+        ("Breitengrad", "Längengrad"),
+    ],
 )
 def test_a_place_is_found_and_zero_zero_is_a_blank(names):
     north, east = RNG.uniform(50, 51, 200), RNG.uniform(-1, 1, 200)

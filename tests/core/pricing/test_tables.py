@@ -17,7 +17,7 @@ MODEL = train(table_of_rows(flats()), Options())  # 20 + 3 · area, for areas of
 
 def priced_rows(text, **given):
     options, table = PricingOptions(**given), read_table(text.encode())
-    body, _ = write_prices(table, price_table(MODEL, table, options), options)
+    body, _ = write_prices(MODEL, table, price_table(MODEL, table, options), options)
     return list(csv.DictReader(body.decode().splitlines()))
 
 
@@ -30,6 +30,7 @@ def prices(rows):
 def test_a_house_whose_label_could_be_a_totals_is_priced():
     rows = priced_rows("client,area,note\nAnna,60,\nSum,90,\nBen,100,\nMax,110,\n")
     assert prices(rows) == [200, 290, 320, 350]
+    assert ["looks like a total" in row["warnings"] for row in rows] == [False, True, False, True]
 
 
 @pytest.mark.parametrize("missing", ["error", "impute"])
@@ -52,3 +53,25 @@ def test_totals_and_notes_come_back_in_their_places_with_no_price(missing):
 def test_a_total_excuses_no_invalid_house():
     with pytest.raises(InputError, match=r"Row 3.*Invalid rows in all: 1"):
         priced_rows("client,area\nAnna,90\nBen,big\nTotal,900\n")
+
+
+def test_a_note_has_no_say_in_how_the_houses_are_read():
+    rows = priced_rows('client,area,note\nA,80.500,\nB,90.250,\nAverage,"85,4",\n')
+    assert [float(row["predicted_price"]) for row in rows[:2]] == pytest.approx([261.5, 290.75])
+
+
+@pytest.mark.parametrize(
+    ("text", "decimal", "start"),
+    [
+        ('area,floors\n80.25,"1,2"\n', None, "260.7"),
+        ('area,floors\n"80,25",1\n', None, '"260,7'),
+        ("area;floors\n80,250;1\n", "comma", "260,7"),
+    ],
+)
+def test_prices_are_written_with_the_mark_that_the_houses_were_read_with(text, decimal, start):
+    options = PricingOptions(decimal=decimal)
+    table = read_table(text.encode(), options)
+
+    body, _ = write_prices(MODEL, table, price_table(MODEL, table, options), options)
+
+    assert body.decode().split("\n")[1][len(text.split("\n")[1]) + 1 :].startswith(start)

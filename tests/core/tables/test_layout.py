@@ -158,11 +158,18 @@ def test_a_workbook_gives_its_largest_sheet_and_says_so():
 def test_sheets_with_the_same_columns_are_never_passed_over():
     header = ["area", "price"]
     book = as_workbook(old=[header, [50, 100], [60, 130], [70, 150]], new=[header, [8, 9], [9, 7]])
-    with pytest.raises(InputError, match=r"'old', 'new' have the same columns.*sheet="):
+    with pytest.raises(InputError, match=r"'old', 'new' have much the same.*sheet="):
         learn(book)
     with pytest.raises(InputError, match="no sheet 'newer'"):
         learn(book, sheet="newer")
     assert shown(learn(book, sheet="New")) == {"area": [8, 9], "price": [9, 7]}
+    with pytest.raises(InputError, match="no workbook"):
+        learn("area,price\n1,2\n", sheet="new")
+
+
+def test_a_summary_sheet_is_passed_over():
+    header, sales = ["area", "price"], [[area, 9 + area % 7] for area in range(50, 90)]
+    assert len(learn(as_workbook(summary=[header, [70, 12]], sales=[header, *sales])).sales) == 40
 
 
 def test_parquet_types_read_as_their_values():
