@@ -238,7 +238,7 @@ def test_many_cells_read_in_bulk_as_each_does_alone(decimal):
 
 
 def test_many_timestamps_read_as_their_days():
-    moments = np.datetime64("2020-01-01T00:00:00") + np.arange(6_000) * 9_973
+    moments = np.datetime64("2020-01-01T00:00:00") + (np.arange(6_000) * 9_973).astype("m8[s]")
     values, _ = read_values(Column("sold", "date"), pa.array(moments.astype(str)))
     np.testing.assert_array_equal(values, moments.astype("datetime64[D]").astype(float))
 

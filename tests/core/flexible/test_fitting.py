@@ -98,6 +98,38 @@ def test_theta_learns_from_every_row_however_they_are_partitioned(houses):
     np.testing.assert_allclose(parted.estimate(houses).price, whole.estimate(houses).price, 1e-8)
 
 
+def test_token_prices_outside_the_sample_hardly_move_the_fit(houses):
+    sales = market(6_000)
+    sales.price[np.argsort(sales.draw)[:180]] = 1.0
+    assert miss(fit(sales, sample=sales.sample(600))[0], houses) < 0.05
+
+
+def streets_with(effect, other):
+    """The error left of `effect`, in a market of 300 streets and one `other` column."""
+    rng = np.random.default_rng(8)
+    street, value = rng.integers(0, 300, 7_000), rng.integers(0, 4, 7_000)
+    truth, houses = effect(rng, street, value), np.array([street, value], float)
+    sales = Sales(houses, np.exp(truth + rng.normal(0, 0.03, 7_000)), rng.random(7_000))
+    if other.is_sale_date:
+        houses[1] = 300 * value + rng.random(7_000)  # No two alike, so they make no pairs.
+    estimator, _ = fit(sales.take(slice(6_000)), [Column("street", "category"), other])
+    return (np.log(estimator.estimate(houses).price) - truth)[6_000:].std() / truth.std()
+
+
+def test_each_street_may_rise_at_its_own_rate():
+    def growth(rng, street, year):
+        return rng.normal(0, 0.1, 300)[street] * (year - 1.5)
+
+    assert streets_with(growth, Column("sold", "date", is_sale_date=True)) < 0.3
+
+
+def test_each_block_of_a_street_may_have_its_own_worth():
+    def worth(rng, street, block):
+        return rng.normal(0, 0.1, (300, 4))[street, block]
+
+    assert streets_with(worth, Column("block", "category")) < 0.3
+
+
 def test_a_level_missing_from_the_sample_still_gets_its_effect(houses):
     sales = market(6_000)
     sample = sales.take(sales.houses[STREET] != 2).sample(500)

@@ -48,6 +48,11 @@ def test_a_grid_can_hold_any_plane_exactly():
     assert weights.min() >= 0
 
 
+def test_a_grids_cells_are_as_wide_on_the_ground_as_they_are_tall(estimator):
+    north, east = estimator.design.cells.frame[1].ravel()
+    assert east / north == pytest.approx(68.5 / 111.3, rel=0.01)  # km a degree, at 52.1° N.
+
+
 def test_houses_share_a_cell_only_if_they_agree_on_both_columns():
     held = np.random.default_rng(2).choice([np.nan, 0.0, -0.0, *range(1, 150)], (2, 30_000))
     cells = Cells.learn([Term("pair", "pair", (0, 1))], FRAME, held)

@@ -5,8 +5,13 @@ import statsmodels.api as sm
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.preprocessing import MinMaxScaler
 
+from core.columns.description import Column
 from core.errors import InputError
 from core.linear import factor
+from core.linear.fitting import fit_linear
+from core.options import Options
+from core.partitions.local import in_memory
+from core.sales import Sales
 from tests.core.shortcuts import priced, trained, warnings_of
 from tests.sales import additive
 
@@ -182,3 +187,12 @@ def test_a_known_city_prices_an_unseen_district_in_any_order_of_columns(order):
     prices = priced(trained(sales, features="linear"), houses | {"city": ["x", "y"]}).price
 
     assert prices[1] - prices[0] == pytest.approx(500, abs=15)
+
+
+def test_a_blank_takes_the_median_of_the_sales_fitted_not_of_those_held_out():
+    area = np.array([[1, 2, 6, np.nan, np.nan]])
+    sales = Sales(area, np.array([10.0, 20, 60, 20, 20]), np.linspace(0, 0.9, 5))
+
+    fit = fit_linear([Column("area", typical=99)], sales, in_memory(sales), Options())
+
+    np.testing.assert_allclose(fit.coefficients, [0, 10], atol=1e-9)

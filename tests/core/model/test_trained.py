@@ -3,7 +3,9 @@ import pickle
 import numpy as np
 import pytest
 
+from core.columns.description import Column
 from core.errors import InputError
+from core.model.drift import Profile
 from core.model.trained import Model
 from core.options import PricingOptions
 from core.pricing.evaluation import evaluate
@@ -51,6 +53,12 @@ def test_ranges_hold_the_share_of_new_sales_asked_for(model, level):
     held = (prices.low <= NEW["price"]) & (NEW["price"] <= prices.high)
     sampling_error = (level * (1 - level) / 1000) ** 0.5
     assert held.mean() == pytest.approx(level, abs=3.5 * sampling_error)
+
+
+def test_a_range_lies_evenly_about_its_price_in_the_terms_of_its_model(model):
+    prices = priced(model, HOUSE)
+    scale = np.log if model.kind == "flexible" else np.copy
+    assert scale(prices.low) + scale(prices.high) == pytest.approx(2 * scale(prices.price))
 
 
 def test_ranges_widen_where_the_model_knows_less(model):
@@ -137,6 +145,24 @@ def test_drift_is_high_only_for_the_features_that_moved(model):
 
     assert min(drift["area"], drift["town"]) > 0.5
     assert max(drift["age"], drift["latitude"]) < 0.02
+
+
+def test_drift_is_the_population_stability_index():
+    profile = Profile.learn([Column("kind", "category")], np.repeat([[0.0, 1.0]], 5_000, axis=1))
+
+    drift = profile.drift(profile.count(np.repeat([[0.0, 1.0]], [8_000, 2_000], axis=1)))
+
+    expected = (0.8 - 0.5) * np.log(0.8 / 0.5) + (0.2 - 0.5) * np.log(0.2 / 0.5)
+    assert drift["kind"] == pytest.approx(expected, rel=0.01)
+
+
+def test_the_place_zero_zero_is_priced_as_no_place(model):
+    houses = priced(model, HOUSE).houses.repeat(2, axis=1)
+    houses[3:5] = [0, np.nan]
+
+    prices = model.price(houses, PricingOptions(missing="impute"))
+
+    assert prices.price[0] == pytest.approx(prices.price[1])
 
 
 def test_scattered_blanks_make_one_set_of_warnings_for_each_pattern(model):

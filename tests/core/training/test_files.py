@@ -33,7 +33,7 @@ def paths(tmp_path_factory):
 def cluster():
     distributed = pytest.importorskip("distributed")
     with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as started:
         yield started
 
@@ -134,3 +134,21 @@ def test_a_priced_file_is_named_for_the_format_that_it_has(tmp_path):
 
     assert counts == {"rows": 2, "unpriced": 1}
     assert pd.read_csv(tmp_path / "out/00000-a.csv")["predicted_price"][0] == pytest.approx(11)
+
+
+def test_rows_left_out_are_counted_in_every_file(tmp_path):
+    text = "area,price\n50,100\n60,\n{},150\n"
+    paths = folder_of(tmp_path, a=text.format(70), b=text.format(80))
+    assert train_files(paths, Options()).report.rows.left_out == {"no price": 2}
+
+
+def test_a_mistyped_year_in_a_folder_is_not_the_latest_sale(tmp_path):
+    sales = pd.DataFrame(curved(100))
+    latest, sales.loc[100] = sales["sale_date"].max(), sales.loc[0]
+    sales.loc[100, "sale_date"] = "2032-01-01"
+
+    model = train_files(
+        folder_of(tmp_path, a=sales.to_csv(index=False)), Options(features="linear")
+    )
+
+    assert model.report.features[-1].high == latest

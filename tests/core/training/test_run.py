@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import norm
 
 from core.demo import demo_model
 from core.errors import InputError
@@ -117,6 +118,19 @@ def test_the_latest_sales_are_scored_by_a_fit_that_could_not_know_their_boom():
 
     assert metrics.latest.rows == boom.sum()
     assert metrics.latest.median_ratio == pytest.approx(0.5, abs=0.05)
+
+
+def test_the_latest_sales_do_not_calibrate_their_own_ranges():
+    sales, is_late = additive(1000), np.arange(1000) >= 600
+    sales["price"] += is_late * np.random.default_rng(1).normal(0, 60, 1000)
+    dates = np.where(
+        is_late, "2024-01-01", np.where(np.arange(1000) % 2, "2022-01-01", "2023-01-01")
+    )
+
+    latest = trained(sales | {"sold": dates}, features="linear").report.metrics.latest
+
+    # The earlier sales' noise is 15, so their range is ±25; that of the latest is 62.
+    assert latest.coverage == pytest.approx(2 * norm.cdf(25 / 62) - 1, abs=0.1)
 
 
 def test_an_option_that_only_the_baseline_uses_is_not_silently_ignored():

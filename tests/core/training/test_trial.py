@@ -33,4 +33,5 @@ def test_the_holdout_is_taken_out_of_every_partition():
     rest, held = Market(SALES, in_memory(SALES)).split(folds(SALES, 0.2)[0])
 
     assert len(held) == 40
+    assert set(rest.sample.draw).isdisjoint(held.draw)
     assert set(rest.sales.sum(lambda part: list(part.draw))) == set(DRAWS) - set(held.draw)
