@@ -1,13 +1,11 @@
 """Sales whose right prices are known, and steady requests for them."""
 
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import httpx
 
-LONG = bool(os.environ.get("HOUSEFIT_TEST_LONG"))  # Run the endurance tests at full length.
 HOUSE = {"area": 100}
 ASYNC = {"Prefer": "respond-async"}
 

@@ -1,4 +1,4 @@
-"""JSON houses as numbers, by a pydantic schema made from the model's own columns.
+"""JSON houses as numbers: one, rows or columns, in batches of bounded size.
 
 The schema settles names and types. Blanks, signs and ranges are checked by `Model.price`.
 """
@@ -13,22 +13,19 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from pydantic_core import CoreSchema, SchemaValidator, ValidationError, core_schema
+from pydantic_core import SchemaValidator, ValidationError, core_schema
 
 from app.intake.parameters import nearest
-from core.columns.description import Column, Description
+from app.pricing.fields import NUMBER, NUMERIC, cell_problems, cell_schema, house_schema
+from core.columns.description import Description
 from core.errors import InputError, Problem, RowProblems
 from core.limits import MAX_PROBLEMS
 from core.sales import Floats
-from core.spelling.dates import refuse_other_order
 from core.spelling.text import fold
 from models_store.registry import Loaded
 
 BATCH_CELLS = 32_768  # Read, priced and written at once.
-NUMERIC = ("number", "latitude", "longitude")
-NUMBER = core_schema.float_schema(strict=True, allow_inf_nan=False)
 NUMBERS = SchemaValidator(core_schema.tuple_schema([NUMBER], variadic_item_index=0, fail_fast=True))
-MOST_KNOWN = 5_000  # Cells of one field whose reading is remembered.
 TEXT_COST = 30  # Reading a cell of text takes about as long as this many numbers.
 
 
@@ -48,8 +45,8 @@ class HouseSchema:
             partial(nearest, known={fold(name): name for name in self._features})
         )
         self._batch_rows = BATCH_CELLS // len(features)
-        cells = {column.name: _cell_schema(column) for column in features}
-        self._house = SchemaValidator(_house_schema(cells))
+        cells = {column.name: cell_schema(column) for column in features}
+        self._house = SchemaValidator(house_schema(cells))
         self._cell = {name: SchemaValidator(cell) for name, cell in cells.items()}
         self._numeric = {column.name for column in features if column.kind in NUMERIC}
 
@@ -63,7 +60,7 @@ class HouseSchema:
         try:
             return list(self._house.validate_python(sent).values())
         except ValidationError as error:
-            raise InputError(*_cell_problems(error)) from None
+            raise InputError(*cell_problems(error)) from None
 
     def rows(self, sent: Iterable[object]) -> Iterator[Batch]:
         blank, rest = [math.nan] * len(self._features), iter(sent)
@@ -120,7 +117,7 @@ class HouseSchema:
         try:
             return self._cell[name].validate_python(cell)
         except ValidationError as error:
-            problems.setdefault(row, []).append(_cell_problems(error)[0]._replace(loc=(row, name)))
+            problems.setdefault(row, []).append(cell_problems(error)[0]._replace(loc=(row, name)))
             return math.nan
 
     def _renamed(self, sent: Mapping[str, Any]) -> dict[str, Any]:
@@ -162,54 +159,6 @@ def stacked(houses: list[list[float]]) -> Floats:
 def _array(values: Sequence[float]) -> Floats:
     """Three times as fast as `np.array`, which looks at each value twice."""
     return np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values))
-
-
-def _cell_schema(column: Column) -> CoreSchema:
-    """A plain number is itself. Any other cell is read as it would be in a file."""
-
-    known: dict[object, float] = {}  # Dates and levels recur, and are slow to read.
-
-    def read(cell: object) -> float:
-        is_key = type(cell) is int or (type(cell) is str and len(cell) < 100)
-        if is_key and cell in known:
-            return known[cell]
-        if isinstance(cell, float) and math.isnan(cell):
-            raise ValueError(f"'{column.name}' is NaN. Send a value, or null for a blank.")
-        try:
-            value = column.read([] if isinstance(cell, chain) else cell)  # A huge list is a chain.
-            if column.kind == "date" and isinstance(cell, str):
-                refuse_other_order(cell, column.day_first)
-        except ValueError as error:
-            raise ValueError(f"'{column.name}': {error}") from None
-        if is_key and len(known) < MOST_KNOWN:
-            known[cell] = value
-        return value
-
-    as_in_a_file = core_schema.no_info_plain_validator_function(read)
-    if column.kind not in NUMERIC:
-        return as_in_a_file
-    return core_schema.union_schema([NUMBER, as_in_a_file], mode="left_to_right")
-
-
-def _house_schema(cells: Mapping[str, CoreSchema]) -> CoreSchema:
-    """Gives every feature, in the model's order, and nothing else."""
-    return core_schema.typed_dict_schema(
-        {
-            name: core_schema.typed_dict_field(
-                core_schema.with_default_schema(cell, default=math.nan), required=False
-            )
-            for name, cell in cells.items()
-        }
-    )
-
-
-def _cell_problems(error: ValidationError) -> list[Problem]:
-    """What `Column.read` said. That the cell is no plain number goes without saying."""
-    return [
-        Problem(str(each["ctx"]["error"]), each["loc"][:1])
-        for each in error.errors(include_input=False)
-        if each["type"] == "value_error"
-    ]
 
 
 def _next_cells(cells: Any, start: int, size: int) -> Any:

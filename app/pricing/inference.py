@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from app.intake.parameters import read_options
 from app.intake.uploads import Upload
 from app.monitoring.monitor import Monitor
-from app.pricing.houses import NUMERIC
+from app.pricing.fields import NUMERIC
 from app.pricing.pricer import PredictOptions, Pricer
 from app.pricing.tensors import HEADER_LENGTH, OUTPUTS, Signature, read_request, write_output
 from app.replies import PiecesResponse, json_pieces

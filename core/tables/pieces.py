@@ -8,18 +8,14 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from core.errors import InputError
 from core.options import FileOptions
-from core.spelling.text import fold, run_together
-from core.tables.cells import simplify
 from core.tables.formats.columnar import table_of_arrow
 from core.tables.formats.delimited import read_rows
 from core.tables.formats.dialect import Dialect, as_utf8, find_dialect
-from core.tables.formats.records import column_of
 from core.tables.media import PARQUET
 from core.tables.reading import is_delimited, parsing, read_file
 from core.tables.table import Table
@@ -114,35 +110,3 @@ def _read_parquet(path: Path, groups: list[int], rows: int, batch: int, first_ro
     with parsing("Parquet"), pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
         batches = islice(file.iter_batches(rows, groups), batch, batch + 1)
         return replace(table_of_arrow(pa.Table.from_batches(batches), PARQUET), first_row=first_row)
-
-
-def thin(table: Table, most: int) -> Table:
-    """A copy of at most so many evenly spaced rows, none of them ragged or a note."""
-    rows = np.delete(np.arange(len(table)), [*table.ragged, *table.notes])
-    return table.take(rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)])
-
-
-def stack(tables: Sequence[Table]) -> Table:
-    """Thinned tables as one. Columns match by name, and are blank where a table lacks them."""
-    are_distinct = all(len({*map(run_together, each.names)}) == len(each.names) for each in tables)
-    key_of = run_together if are_distinct else fold
-    names: dict[str, str] = {}
-    for name in (name for table in tables for name in table.names):
-        names.setdefault(key_of(name), name)
-    parts = [dict(zip(map(key_of, each.names), each.cells.columns, strict=True)) for each in tables]
-    blanks = [pa.chunked_array([pa.nulls(len(table))]) for table in tables]
-    pairs = list(zip(parts, blanks, strict=True))
-    columns = [_join([part.get(key, blank) for part, blank in pairs]) for key in names]
-    header = list(names.values())
-    first = next((each for each in tables if each.form.separator), tables[0])
-    numbers = [each.row_number(row) for each in tables for row in range(len(each))]
-    cells = pa.table(columns, names=header)
-    return Table(
-        cells, header, first.form, first.has_header, 0, np.array(numbers), options=first.options
-    )
-
-
-def _join(parts: list[pa.ChunkedArray]) -> pa.ChunkedArray:
-    if len({part.type for part in parts}) == 1:
-        return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
-    return column_of([cell for part in parts for cell in (simplify(part) or part).to_pylist()])

@@ -21,7 +21,8 @@ from core.options import Options
 from core.partitions.cluster import here_or_on_cluster
 from core.partitions.protocol import Partitions
 from core.sales import Floats, Sales
-from core.tables.pieces import Piece, cut_into_pieces, stack, thin
+from core.tables.pieces import Piece, cut_into_pieces
+from core.tables.sampling import stack, thin
 from core.training.market import Market, Reading
 from core.training.run import train_market, unreported
 

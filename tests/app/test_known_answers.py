@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 
 import numpy as np
 import pandas as pd
@@ -10,10 +9,12 @@ import pytest
 import statsmodels.api as sm
 from sklearn.linear_model import LinearRegression
 
+from tests.effort import LONG
+
 MARKETS = ["ames", "california", "king_county", "melbourne", "saratoga", "shanghai", "sindian"]
 MARKETS += ["singapore"]
 # The dense oracles take minutes on the largest markets.
-ORACLE_ROWS = int(os.environ.get("HOUSEFIT_TEST_ORACLE_ROWS", 2_000))
+ORACLE_ROWS = 10_000 if LONG else 2_000
 DIGITS = dict.fromkeys(["norris", "pontius", "longley", "wampler1", "wampler2", "wampler3"], 9)
 DIGITS |= {"wampler4": 7, "wampler5": 5, "filip": 7}
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from core.demo import demo_rows
+from tests.effort import LONG
 from tests.sales import as_csv, town_sales
 from tests.servers import running_server
 
@@ -61,7 +62,7 @@ def test_schemathesis_finds_no_500_and_no_reply_outside_the_schema(client_progra
             "run",
             f"{server.url}/openapi.json",
             f"--checks={checks},response_schema_conformance",
-            f"--max-examples={os.environ.get('HOUSEFIT_TEST_EXAMPLES', 5)}",
+            f"--max-examples={100 if LONG else 5}",
             "--phases=examples,fuzzing",
             "--suppress-health-check=all",
             "--seed=1",

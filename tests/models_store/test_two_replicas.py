@@ -5,8 +5,9 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.effort import LONG
 from tests.servers import eventually, running_server
-from tests.traffic import ASYNC, HOUSE, LONG, per_m2_of, sales_at, steady_load, train
+from tests.traffic import ASYNC, HOUSE, per_m2_of, sales_at, steady_load, train
 
 
 @pytest.fixture

@@ -68,18 +68,15 @@ def describe(table: Table, options: Options) -> Learned:
     found.drop(leaks)
     ignored = {name: found.ignored[name] for name in header if name in found.ignored}
     if not found.features:
-        reasons = ", ".join(f"{quoted(name)} ({ignored[name]})" for name in list(ignored)[:100])
-        raise InputError(
-            f"No column is left to price by. Left out: {reasons}. Add a column that differs "
-            "between houses, or keep one of these with include."
-        )
+        raise _nothing_left(ignored)
+
     cells = {name: intake.columns[place] for name, place in places.items()}
     key = _property_column(found, cells)
     features = assign_roles(found.features, found.houses)
     positions = () if table.has_header else tuple(header)
     description = Description(price_column, features, ignored, key, table.form.separator, positions)
     if description.blank_null_island(found.houses) or leaks or key:
-        draw = draw_sales(found.houses, price, cells[key] if key else None)
+        draw = draw_sales(found.houses, price, cells[key] if key else None)  # As `encode_sales`.
     if positions and any(each.kind != "number" for each in features):
         warnings.append(f"The file has no header, and {quoted(price_name)} is taken as the price.")
     sales = Sales(found.houses, price, draw)
@@ -92,6 +89,14 @@ def _property_column(found: _Candidates, cells: dict[str, Cells]) -> str | None:
     categories = (each.name for each in found.features if each.kind == "category")
     labels += [name for name in categories if names_few_sales_each(name, cells[name])]
     return find_property_column({name: cells[name] for name in labels})
+
+
+def _nothing_left(ignored: dict[str, str]) -> InputError:
+    reasons = ", ".join(f"{quoted(name)} ({ignored[name]})" for name in list(ignored)[:100])
+    return InputError(
+        f"No column is left to price by. Left out: {reasons}. Add a column that differs "
+        "between houses, or keep one of these with include."
+    )
 
 
 def _refuse_shapeless(table: Table) -> None:

@@ -7,8 +7,9 @@ from contextlib import suppress
 import httpx
 
 from models_store.store import open_store
+from tests.effort import LONG
 from tests.servers import running_server
-from tests.traffic import HOUSE, LONG, per_m2_of, sales_at, train
+from tests.traffic import HOUSE, per_m2_of, sales_at, train
 
 KILLS = 100 if LONG else 2
 

@@ -10,8 +10,9 @@ import openpyxl
 import pytest
 
 from core.limits import MAX_BYTES, MAX_COLUMNS, MAX_ITERATIONS, MAX_LEVELS, MAX_ROWS
+from tests.effort import LONG
 from tests.servers import running_server
-from tests.traffic import HOUSE, LONG, per_m2_of, train
+from tests.traffic import HOUSE, per_m2_of, train
 
 CAPPED = """
 import resource, app.server.serving as s

@@ -1,6 +1,5 @@
 """A table reads back the same from every form, and damaged bytes are a clear error."""
 
-import os
 from contextlib import suppress
 
 import numpy as np
@@ -11,8 +10,9 @@ from core.errors import InputError, TooLargeError
 from core.tables.reading import read_table
 from core.tables.writing import write_priced
 from tests.core.forms import FORMS, as_csv, learn, random_sales, shown
+from tests.effort import LONG
 
-SCALE = int(os.environ.get("HOUSEFIT_FUZZ_SCALE", "1"))
+SCALE = 20 if LONG else 1
 
 
 @pytest.mark.parametrize("form", FORMS)

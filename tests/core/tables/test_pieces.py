@@ -12,8 +12,9 @@ from core.columns.encoding import encode_sales
 from core.columns.learning.describe import describe
 from core.options import Options
 from core.sales import Sales
-from core.tables.pieces import cut_into_pieces, stack, thin
+from core.tables.pieces import cut_into_pieces
 from core.tables.reading import read_file, read_table
+from core.tables.sampling import stack, thin
 from tests.core.forms import FORMS, as_csv, as_parquet, learn, random_sales, shown
 
 
