@@ -77,6 +77,7 @@ const priceFile = attempt("#batch", async () => {
 });
 
 $("#batch").append(Object.assign($("#training details").cloneNode(true), { onchange: priceFile }));
+$("#batch").onsubmit = (event) => event.preventDefault(); // Enter in a field prices, as a change.
 onFile($("#houses-file"), (chosen) => {
   file = chosen;
   $("#batch").reset();

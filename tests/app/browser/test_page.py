@@ -5,6 +5,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from core.demo import demo_rows
+from tests.core.forms import as_workbook
 from tests.sales import as_csv, curved, flats
 from tests.servers import running_server
 
@@ -132,6 +134,23 @@ def test_an_awkward_file_is_trained_by_choosing_and_its_names_stay_text(page, lo
     assert price_shown(page) == 20 + 3 * 100
     expect(page.locator("#answer")).to_contain_text(MARKUP)
     assert page.locator("img[src=x]").count() == 0
+
+
+def test_a_sheet_is_named_where_a_workbook_has_two_alike(page, locked, errors):
+    rows = [list(house.values()) for house in demo_rows(7)]
+    header = list(demo_rows(1)[0])
+    page.goto(locked.url)
+    unlock(page, "reader")
+    expect(page.get_by_label("Price a whole file")).to_be_visible()
+    choose(page, "Price a whole file", as_workbook(a=[header, *rows[:4]], b=[header, *rows[4:]]))
+    expect(page.locator("#batch .error")).to_contain_text("'a', 'b'")
+    assert "422" in errors.pop()
+
+    page.locator("#batch").get_by_label("Sheet").fill("b")
+    with page.expect_download() as download:
+        page.keyboard.press("Enter")
+
+    assert len(download.value.path().read_text().splitlines()) == 1 + 3
 
 
 def test_a_cancelled_training_saves_nothing(page, locked):
