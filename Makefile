@@ -12,7 +12,7 @@ run: $(VENV)/installed
 	$(BIN)/housefit serve --demo $(ARGS)
 
 test: $(VENV)/installed-test
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
 
 lint: $(VENV)/installed-lint
 	$(BIN)/ruff check
