@@ -18,10 +18,10 @@ MOST_KNOWN = 5_000  # Cells of one field whose reading is remembered.
 def cell_schema(column: Column) -> CoreSchema:
     """A plain number is itself. Any other cell is read as it would be in a file."""
 
-    known: dict[object, float] = {}  # Dates and levels recur, and are slow to read.
+    known: dict[object, float] = {}  # Dates, levels and nulls recur, and are slow to read.
 
     def read(cell: object) -> float:
-        is_key = type(cell) is int or (type(cell) is str and len(cell) < 100)
+        is_key = cell is None or type(cell) is int or (type(cell) is str and len(cell) < 100)
         if is_key and cell in known:
             return known[cell]
         if isinstance(cell, float) and math.isnan(cell):
