@@ -27,10 +27,10 @@ class Kernel:
 
     def slopes(self, signals: Floats, theta: Floats) -> Floats:
         """The gradient of likeness·theta by the signals: (signals, houses)."""
-        pull = 2 * self.likeness(signals) ** 2 * theta
-        points = signals.T @ self.metric
-        towards: Floats = pull @ self.centres - pull.sum(axis=1)[:, None] * points
-        return self.metric @ towards.T
+        pull, points = self.likeness(signals), signals.T @ self.metric
+        pull *= pull  # In place, and theta goes into the small arrays: this is the large one.
+        towards: Floats = pull @ (theta[:, None] * self.centres) - (pull @ theta)[:, None] * points
+        return 2 * self.metric @ towards.T
 
     def shapes(self) -> Floats:
         """Columns that combine the likenesses into functions that are independent a priori."""
