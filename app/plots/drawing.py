@@ -1,6 +1,7 @@
 """The drawing process: a pickled model and format in, a pickled gallery out."""
 
 import io
+import logging
 import pickle
 import sys
 import warnings
@@ -38,4 +39,5 @@ def draw(model: Model, format: Format) -> Gallery:
 
 
 def main() -> None:
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # A font may lack bold.
     pickle.dump(draw(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
