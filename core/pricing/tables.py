@@ -68,7 +68,9 @@ def write_prices(
         for row in prices.problems:
             errors[row] = prices.error(row)
         added["error"] = pa.array(errors)
-    return write_priced(table, added, media_type, witnesses_in(model.description, table))
+    description = model.description
+    trained = description.target.decimal if table.form.separator == description.separator else None
+    return write_priced(table, added, media_type, witnesses_in(description, table), trained)
 
 
 def _refuse_absent_columns(model: Model, table: Table, houses: Floats, impute: bool) -> None:
@@ -82,7 +84,8 @@ def _refuse_absent_columns(model: Model, table: Table, houses: Floats, impute: b
     if len(absent) == len(features):
         raise InputError(
             f"The table has none of the model's columns: {listed([c.name for c in features])}. "
-            f"It has {listed(table.names)}. Send a table with a header like the training file's."
+            f"It has {listed(table.names)}. Send a table with a header like the training file's.",
+            *table.warnings,
         )
     remedy = "Add it, or use missing=impute to price without it."
     problems = [

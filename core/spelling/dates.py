@@ -117,7 +117,7 @@ def read_date(text: str, day_first: bool | None) -> float:
     if day_first is None:
         raise AmbiguousError(
             f"{quoted(text)} may be {iso_date(by_day)} or {iso_date(by_month)}. "
-            "Write it in that form, or give day_first=true or day_first=false with the file."
+            "Write it in that form, or give day_first=true or day_first=false."
         )
     return float(by_day if day_first else by_month)
 

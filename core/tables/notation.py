@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TypeVar
 
-from core.spelling.dates import NO_DATE, parse_date
+from core.spelling.dates import NO_DATE, orders_shown, parse_date
 from core.spelling.names import says_latitude, says_longitude, says_money
 from core.spelling.numbers import Mark, marks_shown
 from core.tables.cells import Cells
@@ -38,13 +38,17 @@ class Notation:
         return trained or self._usual
 
     def order(self, place: int, trained: bool | None = None) -> bool | None:
-        cells = self.columns[place]
-        if cells.orders or self._options.day_first is not None:
-            return _only(cells.orders, self._options.day_first)
+        cells, told = self.columns[place], self._options.day_first
+        expected = trained if told is None else told
+        is_contrary = expected is not None and cells.orders == {not expected}
+        if is_contrary and sum(bool(orders_shown([cell])) for cell in cells.sample) == 1:
+            return told  # One date may be mistyped, and must not turn all the others.
+        if cells.orders or told is not None:
+            return _only(cells.orders, told)
         return _only(self._orders, None) if trained is None else trained
 
-    def has_decimal_commas(self) -> bool:
-        return (self._options.decimal or _only(self._marks, None)) == "comma"
+    def has_decimal_commas(self, trained: Mark | None) -> bool:
+        return (self._options.decimal or _only(self._marks, trained)) == "comma"
 
     def _holds_degrees(self, name: str) -> bool:
         """A name such as long_term_rent is no longitude."""

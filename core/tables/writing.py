@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from core.spelling.numbers import Mark
 from core.spelling.text import text_of
 from core.tables.cells import text_bytes
 from core.tables.media import ARROW, ARROW_FILE, CSV, PARQUET, TSV
@@ -28,10 +29,12 @@ def write_priced(
     added: Mapping[str, Any],
     media_type: str | None = None,
     witnesses: Iterable[int] = (),
+    trained: Mark | None = None,
 ) -> tuple[bytes, str]:
     """The body and its Content-Type. `added` holds numpy or Arrow arrays; NaN is a blank.
 
     Between commas, only the columns at `witnesses` can show that commas are decimal marks too.
+    Where the table shows no mark, the `trained` one is written.
     """
     media_type = media_type or table.form.media_type
     cells = table.cells
@@ -42,7 +45,7 @@ def write_priced(
     separator = "\t" if media_type == TSV else table.form.separator or ","
     form = replace(table.form, separator=separator)
     shown_by = witnesses if separator == "," else range(len(table.names))
-    has_comma = bool(table.form.separator) and Notation(table, shown_by).has_decimal_commas()
+    has_comma = bool(table.form.separator) and Notation(table, shown_by).has_decimal_commas(trained)
     body = _write_delimited(cells, table, form, has_comma)
     return body, f"{TSV if media_type == TSV else CSV}; charset={_charset(form.encoding)}"
 

@@ -75,3 +75,30 @@ def test_prices_are_written_with_the_mark_that_the_houses_were_read_with(text, d
     body, _ = write_prices(MODEL, table, price_table(MODEL, table, options), options)
 
     assert body.decode().split("\n")[1][len(text.split("\n")[1]) + 1 :].startswith(start)
+
+
+def test_a_file_of_whole_numbers_gets_the_decimal_mark_of_training():
+    sales = "area;price\n" + "".join(f"{area},5;{area * 2 + 1},25\n" for area in range(50, 60))
+    model, options = train(read_table(sales.encode()), Options()), PricingOptions()
+    table = read_table(b"area;floor\n55;1\n")
+
+    body, _ = write_prices(model, table, price_table(model, table, options), options)
+
+    price = body.decode().splitlines()[1].split(";")[2]
+    assert "." not in price
+    assert float(price.replace(",", ".")) == pytest.approx(110.25)
+
+
+def test_one_date_in_the_other_order_does_not_turn_the_rest():
+    sales = "sold,price\n" + "".join(f"{day}/04/2024,{100 + day}\n" for day in range(1, 14))
+    model = train(read_table(sales.encode()), Options())
+
+    def first_price(*dates, **given):
+        options = PricingOptions(**given)
+        table = read_table("\n".join(["sold", *dates]).encode(), options)
+        return price_table(model, table, options).price[0]
+
+    with pytest.raises(InputError, match=r"Row 2, sold: '03/04/2024' may be .*day_first"):
+        first_price("03/04/2024", "01/13/2024")
+    assert first_price("03/04/2024", "01/13/2024", day_first=True) == pytest.approx(103)
+    assert first_price("04/03/2024", "01/13/2024", "01/14/2024") == pytest.approx(103)
