@@ -30,9 +30,10 @@ def evaluate(model: Model, table: Table) -> Evaluation:
         warned.update(dict.fromkeys(prices.warnings.texts[place], count))
     refused = Counter(f"invalid {problems[0].loc[-1]}" for problems in prices.problems.values())
     scores, bands = score_with_bands(outcomes)
+    counted = [f"{text} Rows: {count:,}." for text, count in warned.most_common() if count]
     return Evaluation(
         **dict(scores),
         left_out=left_out | refused,
         bands=bands,
-        warnings=[f"{text} Rows: {count:,}." for text, count in warned.most_common() if count],
+        warnings=[*table.warnings, *counted],
     )

@@ -42,7 +42,7 @@ def find_price(table: Table, target: str | None) -> tuple[list[str], str]:
     likely = [] if found else [name for name in header if names.says_money(name)]
     hint = f", perhaps {listed(likely, 5)}" if likely else ""
     message = f"{cause}. Name it with target={hint}. The columns are {listed(header)}."
-    raise InputError(Problem(message, ("target",)))
+    raise InputError(Problem(message, ("target",)), *table.warnings)
 
 
 def doubt_found_price(name: str, others: list[Column], leaks: dict[str, str]) -> list[str]:

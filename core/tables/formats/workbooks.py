@@ -19,6 +19,7 @@ from core.tables.table import Form, Table, check_size
 _BYTES_PER_CELL = 32  # calamine holds the whole rectangle between a sheet's farthest cells.
 _SMALL_SHEET = 2_000_000  # Cells of a rectangle that may be as empty as it likes.
 _LONGEST_SUMMARY = 30  # Rows.
+_SUMMARY = re.compile("summar|total|pivot|stat(s|isti)|overview|übersicht|r[eé]sum|汇总|集計")
 _BLOCK = 1 << 22
 # The reference of a cell, unless it holds only a style.
 _CELL = re.compile(rb"""r\s*=\s*["']([A-Za-z]{1,7})0*([0-9]{1,12})["'](?![^>]{0,99}/>)""")
@@ -27,13 +28,14 @@ _DIMENSIONS = re.compile(rb"\0\x02\x0e\0..\0\0(..[\0\x01]\0).\0(.[\0\x01])\0\0",
 
 
 class _Outline(NamedTuple):
+    title: str
     names: set[str]
     height: int
 
     def continues(self, other: "_Outline") -> bool:
-        """Whether it has most of the other's columns, and too many rows for a summary of it."""
-        is_long = self.height > min(other.height / 10, _LONGEST_SUMMARY)
-        return is_long and len(self.names & other.names) > len(other.names) / 2
+        """Whether it has most of the other's columns, and is no summary of it."""
+        is_summary = self.height <= _LONGEST_SUMMARY and _SUMMARY.search(fold(self.title))
+        return not is_summary and len(self.names & other.names) > len(other.names) / 2
 
 
 def read_workbook(data: bytes, options: FileOptions) -> Table:
@@ -51,7 +53,7 @@ def read_workbook(data: bytes, options: FileOptions) -> Table:
         if sheet.height > 1 and sheet.width > 1:
             head = _head(sheet.to_python(nrows=HEAD_ROWS))
             names_in_it = set(map(fold, head[find_header(head)[0]])) - {""}
-            outlines[sheet.name] = _Outline(names_in_it, sheet.height)
+            outlines[sheet.name] = _Outline(sheet.name, names_in_it, sheet.height)
         if sheet.height * sheet.width > (largest.height * largest.width if largest else 0):
             largest = sheet
     if largest is None:
