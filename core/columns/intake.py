@@ -1,6 +1,5 @@
 """A table on its way to numbers: its notation, the rows still in play, and why others left."""
 
-import math
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from core.columns.bulk import Faults, encode_cells
 from core.columns.description import Column
+from core.columns.sums import summing_rows
 from core.errors import InputError, Problem
 from core.sales import Floats
 from core.spelling.text import AmbiguousError
@@ -55,7 +55,7 @@ class Intake:
             "unreadable price": faults.rows,
             "no price": ~np.isfinite(price),
             "price of zero or less": price <= 0 if wants_positive(price) else [],
-            "total or note": [-1] if _ends_with_total(price) else [],
+            "total or note": summing_rows(price),
         }
         kept = np.ones(len(price), bool)
         for reason, rows in reasons.items():
@@ -73,11 +73,6 @@ class Intake:
         self.rows, mask = np.flatnonzero(kept), pa.array(kept)
         self.columns = self.notation.columns = [cells.filter(mask) for cells in self.columns]
         return price[kept]
-
-
-def _ends_with_total(price: Floats) -> bool:
-    """A last price that is the sum of the others needs no label."""
-    return len(price) > 5 and price[-1] > 0 and math.isclose(np.nansum(price[:-1]), price[-1])
 
 
 def ragged_problem(table: Table, row: int) -> Problem:

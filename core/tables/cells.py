@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from core.sales import Floats
+from core.sales import Flags, Floats
 from core.spelling.dates import orders_shown
 from core.spelling.numbers import Mark, marks_shown
 from core.spelling.text import text_of
@@ -111,6 +111,16 @@ class Cells:
     def orders(self) -> set[bool]:
         """The values of `day_first` that the cells show."""
         return orders_shown(self.sample) if self.is_text else set()
+
+
+def flags_of(mask: pa.ChunkedArray) -> Flags:
+    return np.array(pc.fill_null(mask, False), dtype=bool)
+
+
+def blank_cells(column: pa.ChunkedArray) -> Flags:
+    if pa.types.is_string(column.type):
+        return flags_of(pc.or_kleene(pc.is_null(column), pc.utf8_is_space(column)))
+    return flags_of(pc.is_null(column))
 
 
 def text_buffers(text: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:

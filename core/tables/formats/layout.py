@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +9,7 @@ import pyarrow.compute as pc
 
 from core.sales import Flags
 from core.spelling.text import fold, text_of
+from core.tables.cells import blank_cells, flags_of
 from core.tables.formats.header import (
     HEAD_ROWS,
     figure_columns,
@@ -17,19 +17,14 @@ from core.tables.formats.header import (
     is_figure,
     names_columns,
 )
+from core.tables.formats.totals import STATISTIC, TOTAL, group_totals, plain_totals
 from core.tables.table import Form, Table, unique_names
 
 Ragged = dict[int, list[str]]
 
 _TAIL_ROWS = 8  # Notes and statistics are looked for among so many last rows.
 _LONG_LABEL = 15  # Bytes. A shorter cell, alone in its row, may be all that is known of a house.
-_TOTAL = (
-    r"(?i)^\s*((grand |sub-?)?tota(l|ls|le|ux|al)|sum|summe|gesamt(summe)?|razem|"
-    r"total g[eé]n[eé]ral|итого|всего|[合总總小][计計])\s*[:：]?\s*$|^\s*(sub)?total\s*[:(]"
-)
-_STATISTIC = re.compile(
-    r"(average|avg|mean|median|min|max|count|moyenne|mittelwert|平均值?):?|total .*"
-)
+_GRADES = r"(?i)^(good|fair|poor|excellent)$"  # Beside which "Average" is one too.
 
 
 def lay_out(
@@ -41,7 +36,9 @@ def lay_out(
 ) -> Table:
     """The table in the cells below a header, less empty rows and columns, with its notes marked."""
     written = header or [""] * len(columns)
-    kept = [i for i, name in enumerate(written) if name.strip() or not _blank(columns[i]).all()]
+    kept = [
+        i for i, name in enumerate(written) if name.strip() or not blank_cells(columns[i]).all()
+    ]
     names = [written[i] if header else f"x{place + 1}" for place, i in enumerate(kept)]
     cells = pa.table([columns[i] for i in kept], names=names)
     empty = _empty_rows(cells, ragged)
@@ -51,7 +48,9 @@ def lay_out(
 
 
 def _notes(cells: pa.Table, ragged: Ragged, empty: Flags) -> dict[int, str]:
-    notes = _totals(cells) | _second_table(cells, empty)
+    end = len(cells) - int(np.argmin(empty[::-1]))
+    tail = slice(max(end - _TAIL_ROWS, 0), end)
+    notes = plain_totals(cells) | group_totals(cells, tail) | _second_table(cells, empty)
     notes[0] |= len(cells) > 1 and _is_subheading(cells, ragged)
     for row in np.flatnonzero(~empty & ~notes)[:0:-1][:_TAIL_ROWS].tolist():
         if not _is_footer(cells, row, ragged, empty):
@@ -67,16 +66,6 @@ def _row(cells: pa.Table, row: int) -> list[str]:
     return [text_of(column[row].as_py()) for column in cells.columns]
 
 
-def _flags(mask: Any) -> Flags:
-    return np.array(pc.fill_null(mask, False), dtype=bool)
-
-
-def _blank(column: pa.ChunkedArray) -> Flags:
-    if pa.types.is_string(column.type):
-        return _flags(pc.or_kleene(pc.is_null(column), pc.utf8_is_space(column)))
-    return _flags(pc.is_null(column))
-
-
 def _is_level(cells: pa.Table, place: int, label: str, row: int) -> bool:
     """Whether a word has stood in its column before this row."""
     column = cells.column(place)
@@ -87,7 +76,7 @@ def _empty_rows(cells: pa.Table, ragged: Ragged) -> Flags:
     empty = np.ones(len(cells), bool)
     for column in cells.columns:
         if empty.any():
-            empty &= _blank(column)
+            empty &= blank_cells(column)
     empty[[row for row, fields in ragged.items() if "".join(fields).strip()]] = False
     return empty
 
@@ -97,27 +86,8 @@ def _repeated_headers(cells: pa.Table) -> Flags:
     same = np.full(len(cells), cells.num_columns > 1)
     for name, column in zip(cells.column_names[:-4:-1], cells.columns[::-1], strict=False):
         if same.any():
-            same &= pa.types.is_string(column.type) and _flags(pc.equal(column, name))
+            same &= pa.types.is_string(column.type) and flags_of(pc.equal(column, name))
     return same
-
-
-def _totals(cells: pa.Table) -> Flags:
-    """Rows whose first filled cell says "Total". A long table has subtotals only if it ends so."""
-    totals, unlabelled = np.zeros(len(cells), bool), np.ones(len(cells), bool)
-    if len(cells) > 50_000 and not _totals(cells[-HEAD_ROWS:]).any():
-        return totals
-    for column in cells.columns[:10]:
-        if pa.types.is_string(column.type):
-            totals |= unlabelled & _flags(pc.match_substring_regex(column, _TOTAL))
-        if not column.null_count:
-            break
-        unlabelled &= _blank(column)
-    if totals.sum() <= 2:
-        return totals
-    # A word that labels many rows, or several with nothing left blank, is a category.
-    first = _row(cells, int(np.argmax(totals)))
-    is_full = all(first) and not first[0].lower().startswith("sub")
-    return np.zeros_like(totals) if is_full or totals.mean() > 0.2 else totals
 
 
 def _second_table(cells: pa.Table, empty: Flags) -> Flags:
@@ -147,20 +117,32 @@ def _is_subheading(cells: pa.Table, ragged: Ragged) -> bool:
 
 
 def _is_footer(cells: pa.Table, row: int, ragged: Ragged, empty: Flags) -> bool:
-    """Whether a row near the end is a lone remark, or a statistic such as "Average"."""
+    """Whether a row near the end is a remark, or a statistic such as "Average"."""
     filled = [(i, cell) for i, cell in enumerate(ragged.get(row) or _row(cells, row)) if cell]
     if not filled or re.fullmatch(r"[-\d.,: ]*\d", filled[0][1]):
         return False
     place, label = filled[0]
-    is_statistic = bool(_STATISTIC.fullmatch(fold(label)))
+    is_statistic = bool(STATISTIC.fullmatch(fold(label)))
     is_alone = len(filled) == 1 and place == 0 and cells.num_columns > 1
     if row in ragged:
-        return is_alone or is_statistic or bool(re.match(_TOTAL, label))
+        is_spaced = _row(cells, 0)[-1].startswith(" ")
+        is_prose = place == 0 and not is_spaced and all(cell[0] == " " for _, cell in filled[1:])
+        return is_alone or is_prose or is_statistic or bool(re.match(TOTAL, label))
     is_apart = empty[max(0, row - _TAIL_ROWS) : row].any() and len(label.encode()) > _LONG_LABEL
     if is_alone and (is_apart or _is_remark(label, cells[: row // 2 + 1])):
         return True
-    may_be_house = len(filled) == cells.num_columns and len(cells) < 30
-    return is_statistic and not may_be_house and not _is_level(cells, place, label, row)
+    if not is_statistic or _is_level(cells, place, label, row):
+        return False
+    return len(filled) < cells.num_columns or not _is_name_or_grade(cells.column(place), row)
+
+
+def _is_name_or_grade(column: pa.ChunkedArray, row: int) -> bool:
+    """Max may be a client, unless another statistic stands next to it."""
+    words = [fold(text_of(cell)) for cell in column[row - 1 : row + 2].to_pylist()]
+    if words[1] in ("min", "max"):
+        return sum(bool(STATISTIC.fullmatch(word)) for word in words) == 1
+    grades = pc.match_substring_regex(column[:HEAD_ROWS], _GRADES)
+    return words[1] == "average" and bool(flags_of(grades).any())
 
 
 def _is_remark(label: str, houses: pa.Table) -> bool:

@@ -33,6 +33,7 @@ CLEAN = {"area": [50, 60, 75, 80], "town": list("ABAB"), "price": [100, 150, 140
         (HEADER + ROWS.replace("\n", ",\n"), {}),
         (HEADER.replace("\n", ",\n") + ROWS, {}),
         ("".join(f",{line},,\n" for line in (HEADER + ROWS).split()), {}),
+        (HEADER + ROWS + "Note: from an agent, not checked\n", {"total or note": 1}),
         (HEADER + ROWS + "Total,,650\n", {"total or note": 1}),
         (HEADER + ROWS + "合计,,650\nAverage,,162.5\n\nSource: a registry\n", {"total or note": 3}),
         (HEADER + ROWS.replace("75,", "Subtotal,,250\n75,"), {"total or note": 1}),
@@ -170,6 +171,14 @@ def test_sheets_with_the_same_columns_are_never_passed_over():
 def test_a_summary_sheet_is_passed_over():
     header, sales = ["area", "price"], [[area, 9 + area % 7] for area in range(50, 90)]
     assert len(learn(as_workbook(summary=[header, [70, 12]], sales=[header, *sales])).sales) == 40
+    with pytest.raises(InputError, match="much the same columns"):
+        learn(as_workbook(january=[header, [70, 12]], sales=[header, *sales]))
+
+
+def test_an_error_on_the_wrong_sheet_says_which_was_read():
+    lookup = [["postcode", "town"], *([code, "Ayr"] for code in range(9))]
+    with pytest.raises(InputError, match=r"No column is named as a price.*'lookup'.*sheet="):
+        learn(as_workbook(sales=[["area", "price"], [50, 100]], lookup=lookup))
 
 
 def test_parquet_types_read_as_their_values():
