@@ -1,6 +1,6 @@
 """What a worker counts, and the sum over the workers of one server.
 
-A request only adds to plain numbers in memory. A few times a second a thread bins the houses that
+A request only adds to plain numbers in memory. Once a second a thread bins the houses that
 were priced, and writes the worker's counts to a file that its siblings read.
 """
 
@@ -25,7 +25,7 @@ from core.errors import StoreError
 from core.sales import Floats
 from models_store.registry import Loaded
 
-FLUSH_SECONDS = 0.25
+FLUSH_SECONDS = 1  # A flush holds requests up for about a millisecond.
 LATENCY_BOUNDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)  # Seconds.
 SAMPLE = 1_000  # Houses binned of one batch, and batches in one flush.
 
