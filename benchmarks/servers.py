@@ -74,7 +74,8 @@ class Server:
 
     def send(self, request: Request) -> httpx.Response:
         headers = {"Content-Type": request.media_type}
-        reply = self.client.post(request.path, content=request.body, headers=headers)
+        body = io.BytesIO(request.body)  # Given bytes, httpx copies the rest after every write.
+        reply = self.client.post(request.path, content=body, headers=headers)
         assert reply.is_success, f"{request.path}: {reply.status_code} {reply.text[:500]}"
         return reply
 
