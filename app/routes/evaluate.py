@@ -1,7 +1,6 @@
 """POST /evaluate."""
 
 from fastapi import APIRouter, Request
-from starlette.concurrency import run_in_threadpool
 
 from app.dependencies import RegistryDep, load
 from app.intake.parameters import VersionOptions
@@ -10,6 +9,7 @@ from app.intake.uploads import Upload
 from app.openapi.bodies import reading_its_own
 from app.openapi.refusals import refusals
 from app.pricing.predictions import Named
+from app.pricing.turns import in_turn
 from core.model.report import Evaluation
 from models_store.registry import Loaded
 
@@ -30,7 +30,7 @@ async def evaluate(request: Request, registry: RegistryDep) -> Evaluated:
     upload, options = await receive_sales(request, VersionOptions)
     with upload:
         loaded = await load(registry, options.model, options.version)
-        return await run_in_threadpool(_evaluate, loaded, upload, options)
+        return await in_turn(_evaluate, loaded, upload, options)
 
 
 def _evaluate(loaded: Loaded, upload: Upload, options: VersionOptions) -> Evaluated:

@@ -23,6 +23,7 @@ from app.openapi.refusals import refusals
 from app.pricing.predictions import PricedColumns, PricedHouse, PricedRows, as_columns, as_rows
 from app.pricing.pricer import PredictOptions, Pricer
 from app.pricing.ticks import price_with_others
+from app.pricing.turns import in_turn
 from app.replies import Headers, json_pieces, send_pieces
 from core.tables.media import FILE_TYPES, JSON
 
@@ -47,7 +48,7 @@ async def _price_json(scope: Scope, text: json_slices.Text) -> list[bytes]:
     pricer = await _pricer(scope, (), beside)
     if is_small and pricer.schema.are_quick(houses):
         return _price_many(pricer, houses)
-    return await run_in_threadpool(_price_many, pricer, houses)
+    return await in_turn(_price_many, pricer, houses)
 
 
 def _form_of(sent: object) -> str | None:
@@ -70,7 +71,7 @@ def _price_many(pricer: Pricer, houses: Any) -> list[bytes]:
 async def _price_file(scope: Scope, upload: Upload) -> tuple[list[bytes], str, Headers]:
     wanted = preferred_format(dict(scope["headers"]).get(b"accept", b""))
     pricer = await _pricer(scope, upload.fields or (), {})
-    pieces, media_type = await run_in_threadpool(_price_table, pricer, upload, wanted)
+    pieces, media_type = await in_turn(_price_table, pricer, upload, wanted)
     named = [
         (f"housefit-{key}".encode(), str(value).encode())
         for key, value in pricer.loaded.named.items()
