@@ -12,7 +12,7 @@ MOST_LEVELS = 3  # Such as streets, towns and the grand total.
 
 def summing_rows(price: Floats) -> list[int]:
     """The rows of totals, if every sale lies in a group whose total is below it, or each above."""
-    priced = np.flatnonzero(price > 0)
+    priced = np.flatnonzero(np.isfinite(price) & (price > 0))
     for rows in (priced, priced[::-1]) if len(priced) > FEWEST_SALES else ():
         running = np.cumulative_sum(price[rows], include_initial=True)
         for levels in range(MOST_LEVELS, 0, -1):
@@ -31,10 +31,10 @@ def _totals(running: Floats, start: int, end: int, levels: int) -> list[int]:
         last = end - 1
         above = levels * (running[end] - running[last])
         first = int(running.searchsorted(running[last] - above * (1 + 1e-9)))
-        if first < start or not math.isclose(running[last] - running[first], above):
+        if not start <= first < last or not math.isclose(running[last] - running[first], above):
             return []
         inner = _totals(running, first, last, levels - 1) if levels > 1 else []
-        if first >= last or (levels > 1 and not inner):
+        if levels > 1 and not inner:
             return []
         totals += [last, *inner]
         end = first

@@ -58,6 +58,17 @@ def test_totals_in_any_language_add_up(text):
     assert learn(text).sales.price.tolist() == PRICES
 
 
+def test_an_infinite_price_is_no_part_of_a_total():
+    learned = learn(grouped("", "York,90,inf\nKaikki,560,1745"))
+    assert learned.sales.price.tolist() == PRICES
+    assert learned.left_out == {"no price": 1, "total or note": 1}
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_prices_whose_sum_overflows_are_no_totals():
+    assert summing_rows(np.full(8, 1e308)) == []
+
+
 @pytest.mark.parametrize("price", [[5] * 12, [1, 2, 3] * 4, [4, 4, 7, 7, 9, 9] * 2, range(1, 16)])
 def test_regular_prices_are_no_totals(price):
     assert summing_rows(np.array(price, float)) == []
