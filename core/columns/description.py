@@ -147,6 +147,10 @@ class Description:
         north[lost] = east[lost] = math.nan
         return bool(lost.any())
 
+    def mark_for(self, column: Column, separator: str) -> Mark | None:
+        """Training's decimal mark, if it holds for a table with this separator."""
+        return column.decimal if separator in ("", self.separator) else None
+
     def spelt(self, **notation: Any) -> Self:
         """The same, with this `decimal` or `day_first` in place of training's."""
         target, *features = (replace(each, **notation) for each in (self.target, *self.features))

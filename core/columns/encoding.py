@@ -109,6 +109,5 @@ def _as_written(column: Column, place: int, intake: Intake, description: Descrip
         return column
     if column.kind == "date":
         return replace(column, day_first=intake.notation.order(place, column.day_first))
-    is_alike = intake.table.form.separator in ("", description.separator)
-    trained = column.decimal if is_alike else None
+    trained = description.mark_for(column, intake.table.form.separator)
     return replace(column, decimal=intake.notation.mark(place, trained))

@@ -69,7 +69,7 @@ def write_prices(
             errors[row] = prices.error(row)
         added["error"] = pa.array(errors)
     description = model.description
-    trained = description.target.decimal if table.form.separator == description.separator else None
+    trained = description.mark_for(description.target, table.form.separator)
     return write_priced(table, added, media_type, witnesses_in(description, table), trained)
 
 

@@ -113,6 +113,10 @@ class Cells:
         return orders_shown(self.sample) if self.is_text else set()
 
 
+def row_texts(cells: pa.Table, row: int) -> list[str]:
+    return [text_of(column[row].as_py()) for column in cells.columns]
+
+
 def flags_of(mask: pa.ChunkedArray) -> Flags:
     return np.array(pc.fill_null(mask, False), dtype=bool)
 

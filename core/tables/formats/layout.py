@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from core.sales import Flags
 from core.spelling.text import fold, text_of
-from core.tables.cells import blank_cells, flags_of
+from core.tables.cells import blank_cells, flags_of, row_texts
 from core.tables.formats.header import (
     HEAD_ROWS,
     figure_columns,
@@ -62,10 +62,6 @@ def _notes(cells: pa.Table, ragged: Ragged, empty: Flags) -> dict[int, str]:
     )
 
 
-def _row(cells: pa.Table, row: int) -> list[str]:
-    return [text_of(column[row].as_py()) for column in cells.columns]
-
-
 def _is_level(cells: pa.Table, place: int, label: str, row: int) -> bool:
     """Whether a word has stood in its column before this row."""
     column = cells.column(place)
@@ -94,10 +90,10 @@ def _second_table(cells: pa.Table, empty: Flags) -> Flags:
     """A summary under the table: after a gap, near the end, with a header of its own."""
     near_end = max(len(cells) // 3, len(cells) - HEAD_ROWS, 1)
     starts = np.flatnonzero(empty[near_end - 1 : -1] & ~empty[near_end:]) + near_end
-    figures = figure_columns([_row(cells, int(np.argmin(empty)))]) if len(starts) else []
+    figures = figure_columns([row_texts(cells, int(np.argmin(empty)))]) if len(starts) else []
     for start in starts.tolist() if len(figures) > 1 else ():
         for at in range(start, min(start + 2, len(cells))):
-            row = _row(cells, at)
+            row = row_texts(cells, at)
             words = [cell for cell in row if cell]
             is_words = len(words) == len(set(words)) > 1 and not any(map(is_figure, words))
             is_header = is_words and names_columns(row, figures) and row != cells.column_names
@@ -108,8 +104,8 @@ def _second_table(cells: pa.Table, empty: Flags) -> Flags:
 
 def _is_subheading(cells: pa.Table, ragged: Ragged) -> bool:
     """Whether the first row gives units, the names in another language, or a lone notice."""
-    first = ragged.get(0) or _row(cells, 0)
-    if any(map(is_figure, first)) or not (figures := figure_columns([_row(cells, 1)])):
+    first = ragged.get(0) or row_texts(cells, 0)
+    if any(map(is_figure, first)) or not (figures := figure_columns([row_texts(cells, 1)])):
         return False
     are_names = all(first) and len(set(first)) == cells.num_columns and len(figures) > 3
     is_notice = not any(first[1:]) and _is_remark(first[0], cells[1:])
@@ -118,14 +114,14 @@ def _is_subheading(cells: pa.Table, ragged: Ragged) -> bool:
 
 def _is_footer(cells: pa.Table, row: int, ragged: Ragged, empty: Flags) -> bool:
     """Whether a row near the end is a remark, or a statistic such as "Average"."""
-    filled = [(i, cell) for i, cell in enumerate(ragged.get(row) or _row(cells, row)) if cell]
+    filled = [(i, cell) for i, cell in enumerate(ragged.get(row) or row_texts(cells, row)) if cell]
     if not filled or re.fullmatch(r"[-\d.,: ]*\d", filled[0][1]):
         return False
     place, label = filled[0]
     is_statistic = bool(STATISTIC.fullmatch(fold(label)))
     is_alone = len(filled) == 1 and place == 0 and cells.num_columns > 1
     if row in ragged:
-        is_spaced = _row(cells, 0)[-1].startswith(" ")
+        is_spaced = row_texts(cells, 0)[-1].startswith(" ")
         is_prose = place == 0 and not is_spaced and all(cell[0] == " " for _, cell in filled[1:])
         return is_alone or is_prose or is_statistic or bool(re.match(TOTAL, label))
     is_apart = empty[max(0, row - _TAIL_ROWS) : row].any() and len(label.encode()) > _LONG_LABEL

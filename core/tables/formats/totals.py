@@ -7,8 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from core.sales import Flags
-from core.spelling.text import text_of
-from core.tables.cells import blank_cells, flags_of
+from core.tables.cells import blank_cells, flags_of, row_texts
 from core.tables.formats.header import HEAD_ROWS
 
 _SUMS = (
@@ -37,7 +36,7 @@ def plain_totals(cells: pa.Table) -> Flags:
         unlabelled &= blank_cells(column)
     if totals.sum() <= 2:
         return totals
-    first = [text_of(column[int(np.argmax(totals))].as_py()) for column in cells.columns]
+    first = row_texts(cells, int(np.argmax(totals)))
     # A word that labels many rows, or several with nothing left blank, is a category.
     is_category = (all(first) or totals.mean() > 0.2) and not first[0].lower().startswith("sub")
     return np.zeros_like(totals) if is_category else totals

@@ -28,14 +28,12 @@ _DIMENSIONS = re.compile(rb"\0\x02\x0e\0..\0\0(..[\0\x01]\0).\0(.[\0\x01])\0\0",
 
 
 class _Outline(NamedTuple):
-    title: str
     names: set[str]
-    height: int
+    is_summary: bool
 
     def continues(self, other: "_Outline") -> bool:
         """Whether it has most of the other's columns, and is no summary of it."""
-        is_summary = self.height <= _LONGEST_SUMMARY and _SUMMARY.search(fold(self.title))
-        return not is_summary and len(self.names & other.names) > len(other.names) / 2
+        return not self.is_summary and len(self.names & other.names) > len(other.names) / 2
 
 
 def read_workbook(data: bytes, options: FileOptions) -> Table:
@@ -53,7 +51,8 @@ def read_workbook(data: bytes, options: FileOptions) -> Table:
         if sheet.height > 1 and sheet.width > 1:
             head = _head(sheet.to_python(nrows=HEAD_ROWS))
             names_in_it = set(map(fold, head[find_header(head)[0]])) - {""}
-            outlines[sheet.name] = _Outline(sheet.name, names_in_it, sheet.height)
+            is_summary = sheet.height <= _LONGEST_SUMMARY and _SUMMARY.search(fold(sheet.name))
+            outlines[sheet.name] = _Outline(names_in_it, bool(is_summary))
         if sheet.height * sheet.width > (largest.height * largest.width if largest else 0):
             largest = sheet
     if largest is None:
